@@ -24,6 +24,7 @@ enum key_kind {
 	KEY_COUNT,
 	KEY_POLICY,
 	KEY_ENFORCEMENT,
+	KEY_EXPLAIN,
 	KEY_NETWORK, /* Read along with the other keys of the network. */
 };
 
@@ -51,7 +52,7 @@ enum key_kind {
 	X(allow_nested, KEY_SWITCH, FIELD(allow_nested))   \
 	X(policy, KEY_POLICY, 0)                           \
 	X(enforcement, KEY_ENFORCEMENT, 0)                 \
-	X(explain, KEY_SWITCH, FIELD(explain))
+	X(explain, KEY_EXPLAIN, 0)
 
 #define KEY_ROW(name, kind, field) { #name, kind, field },
 #define KEY_WORD(name, kind, field) " " #name
@@ -233,6 +234,9 @@ static int read_key(const struct reader *reader, const struct key *key,
 		return read_policy(reader, value);
 	case KEY_ENFORCEMENT:
 		return read_enforcement(reader, value);
+	case KEY_EXPLAIN:
+		reader->settings->explain = value->boolean ? EXPLAIN_ALL : EXPLAIN_NOTHING;
+		return toml_expect(value, TOML_BOOLEAN, reader->err);
 	case KEY_NETWORK:
 		break;
 	}

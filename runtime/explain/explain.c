@@ -104,7 +104,8 @@ struct explainer *explain_prepare(struct arena *arena, const struct run_settings
 	explainer->model = model_prepare(arena, plan);
 	explainer->denials.arena = arena;
 	explainer->connections = connections_prepare(arena, settings, plan, &explainer->denials);
-	explainer->observer = (struct observer){ notice, explainer, settings->explain_skips_reads };
+	explainer->observer =
+		(struct observer){ notice, explainer, settings->explain == EXPLAIN_WRITES };
 	/* The observer sees no exec. */
 	if (plan->argv && strchr(plan->argv[0], '/'))
 		notice_read(explainer, &(struct attempt){ .path = path_join(arena, settings->cwd,
@@ -150,7 +151,7 @@ static void say_blind_spots(const struct explainer *explainer)
 void explain_report(struct explainer *explainer, bool failed, struct run_record *record)
 {
 	/* The cheap form is meant to be left on, so it apologizes only when it was needed. */
-	bool apologizes = failed || !explainer->settings->explain_skips_reads;
+	bool apologizes = failed || explainer->settings->explain == EXPLAIN_ALL;
 
 	if (!explainer->trouble.text[0]) {
 		observe_end(&explainer->observer);

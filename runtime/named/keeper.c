@@ -227,7 +227,7 @@ int keeper_start(struct arena *arena, const struct run_settings *settings, int d
 
 	own.argv = NULL;
 	own.limits.timeout_ms = 0;
-	own.explain = false;
+	own.explain = EXPLAIN_NOTHING;
 	pid_t between = fork();
 	if (between == 0) {
 		pid_t pid = fork();

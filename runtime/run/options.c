@@ -219,9 +219,10 @@ static int apply_flags(struct arena *arena, const struct run_flags *flags,
 	settings->policy = flags->policy ? flags->policy : settings->policy;
 	settings->read_only |= flags->read_only;
 	settings->allow_nested |= flags->allow_nested;
-	settings->explain |= flags->explain;
-	settings->explain_skips_reads = flags->explain_writes && !settings->explain;
-	settings->explain |= flags->explain_writes;
+	if (flags->explain)
+		settings->explain = EXPLAIN_ALL;
+	if (flags->explain_writes && !settings->explain)
+		settings->explain = EXPLAIN_WRITES;
 	settings->argv = flags->argv;
 	settings->stage = flags->stage;
 	settings->name = flags->name;

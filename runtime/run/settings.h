@@ -27,6 +27,7 @@ struct grant {
 
 enum network_mode { NETWORK_DENIED, NETWORK_ALLOWLIST, NETWORK_FULL };
 enum enforcement { ENFORCEMENT_BEST_EFFORT, ENFORCEMENT_PREFER_STRICT, ENFORCEMENT_REQUIRED };
+enum explain_scope { EXPLAIN_NOTHING, EXPLAIN_WRITES, EXPLAIN_ALL };
 
 extern const char *const network_mode_names[], *const enforcement_names[]; /* End in NULL. */
 
@@ -69,8 +70,8 @@ struct run_settings {
 
 	const char *trace_context;
 	const char *report_cwd; /* A descriptor that learns where the command ended up. */
-	bool dry_run, explain;
-	bool explain_skips_reads;
+	bool dry_run;
+	enum explain_scope explain;
 
 	struct strings config_places; /* Where a configuration is looked for; absolute. */
 	struct strings config_files; /* Those that were read. */
