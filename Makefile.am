@@ -86,7 +86,7 @@ seccomp/programs.inc: seccomp/generate.c seccomp/filters.h seccomp/observed.h
 	seccomp/generate >$@.new && mv $@.new $@
 
 noinst_PROGRAMS = audit/policy/embed
-audit_policy_embed_SOURCES = audit/policy/embed.c audit/policy/compile.c audit/words.c \
+audit_policy_embed_SOURCES = audit/policy/embed.c audit/policy/compile.c base/words.c \
 	base/arena.c base/buf.c base/error.c base/fd.c base/file.c base/text.c \
 	base/toml.cpp base/toml_access.c
 audit_policy_embed_LDADD = $(SODIUM_LIBS)
@@ -169,7 +169,8 @@ libsandbox_a_SOURCES = \
 	base/toml.cpp base/toml.h \
 	base/toml_access.c \
 	base/user.c base/user.h \
-	base/utc.c base/utc.h
+	base/utc.c base/utc.h \
+	base/words.c base/words.h
 
 libsandbox_a_SOURCES += \
 	seccomp/filters.c seccomp/filters.h \
@@ -250,8 +251,7 @@ libsandbox_a_SOURCES += \
 	audit/judge.c \
 	audit/log.c audit/log.h \
 	audit/redact.h \
-	audit/situation.c \
-	audit/words.c audit/words.h
+	audit/situation.c
 
 libsandbox_a_SOURCES += \
 	audit/effects/analysis.c audit/effects/analysis.h \

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/toml.h"
+#include "base/words.h"
 
 const struct toml_value *toml_read(struct arena *arena, const char *file, struct error *err)
 {
@@ -42,14 +43,10 @@ static int find_word(const char *word, const char *words, struct error *err)
 {
 	AUTO_ARENA struct arena scratch = { 0 };
 	struct nearest nearest = { .word = word };
-	const char *at = words;
+	int position = words_index(words, span_of(word));
 
-	for (int position = 0; *at; position++) {
-		size_t length = strcspn(at, " ");
-		if (strncmp(at, word, length) == 0 && !word[length])
-			return position;
-		at += length + (at[length] == ' ');
-	}
+	if (position >= 0)
+		return position;
 	for (char *rest = arena_strdup(&scratch, words); rest;)
 		nearest_offer(&nearest, strsep(&rest, " "));
 	if (nearest.distance <= 2 + strlen(word) / 6)

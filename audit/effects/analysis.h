@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/audit.h"
-#include "audit/words.h"
+#include "base/words.h"
 
 /* The names that policies use, in the order of the enums. */
 #define EFFECT_NAMES                                                                              \

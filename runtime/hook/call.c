@@ -4,10 +4,10 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "audit/words.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "base/words.h"
 
 /* Agents send an empty string, too, for what they do not know. */
 static const char *member_text(const cJSON *object, const char *key)

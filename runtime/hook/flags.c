@@ -1,9 +1,9 @@
 #include "runtime/hook/flags.h"
 
 #include "audit/policy/policy.h"
-#include "audit/words.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/words.h"
 
 #define FIELD(name) offsetof(struct hook_flags, name)
 

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "audit/words.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "base/words.h"
 
 enum {
 	PROC_FILE_MAX = 8 * 1024 * 1024,

@@ -1,8 +1,8 @@
 /* A tool call, in each dialect: the reply is JSON, and the rewrite holds the very command. */
 #include <stdlib.h>
 
-#include "audit/words.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "runtime/hook/reply.h"
 #include "runtime/hook/rewrite.h"
 

@@ -1,4 +1,4 @@
-#include "audit/words.h"
+#include "base/words.h"
 
 #include <string.h>
 
