@@ -16,7 +16,8 @@ static const char anywhere[] =
 	".config/gcloud .config/gh .config/hub .config/glab-cli .config/rclone .config/op "
 	".config/sops .config/github-copilot .config/git/credentials .config/libra/vault "
 	".config/containers/auth.json .config/google-chrome .config/chromium .config/BraveSoftware "
-	".cache/huggingface/token .local/share/keyrings Library/Cookies Library/Keychains";
+	".config/microsoft-edge .config/mozilla .config/doctl .var/app snap/firefox snap/chromium "
+	"snap/brave .cache/huggingface/token .local/share/keyrings Library/Cookies Library/Keychains";
 
 /* These count from the root. */
 static const char in_system[] =
@@ -63,7 +64,7 @@ static bool starts_with_entry(const char *path, struct span entry, bool glob)
 		if (!span_next(&path, "/", &segment))
 			return false;
 		/* A plain star reaches "Library" in any directory, which proves nothing. */
-		bool telling = entry.text[0] != 'L' || wanted.text != entry.text;
+		bool telling = entry.text[0] == '.' || wanted.text != entry.text;
 		if (!pattern_match(wanted, segment) &&
 		    !(glob && telling && could_expand_to(segment, wanted)))
 			return false;
@@ -101,7 +102,7 @@ bool names_credentials(const char *path, bool glob)
 		return true;
 	/* The other separators are for "HEAD:.env", "--file=.env" and "$dir.env". */
 	for (; span_next(&rest, "/:=" HOLE, &segment); last = segment)
-		if (strchr(".L", segment.text[0]) && starts_with_any(segment.text, anywhere, glob))
+		if (strchr(".Ls", segment.text[0]) && starts_with_any(segment.text, anywhere, glob))
 			return true;
 	return last.length && is_secret_file(last, glob);
 }

@@ -10,6 +10,7 @@
 	X(RUN, "run") X(PRIVILEGE, "privilege") X(SYSTEM, "system") X(HALT, "halt") \
 	X(UNKNOWN, "unknown") \
 	X(ERASE, "erase")           /* It destroys a volume, or an account's files. */ \
+	X(SECRETS, "secrets")       /* It prints credentials, or another process's variables. */ \
 	/* Paths. */ \
 	X(LIST, "list")             /* Only its name and attributes are read. */ \
 	X(READ, "read") X(WRITE, "write") X(ALTER, "alter") X(DELETE, "delete") \
@@ -33,7 +34,8 @@
 	X(TEXT, "text")             /* It does not matter. */ \
 	X(VARIABLE, "variable")     /* The name of a variable that is set or unset. */ \
 	X(DECLARE, "declare")       /* name or name=value */ \
-	X(PRINTED, "printed")       /* The name of a variable that is printed. */ \
+	X(PRINTED, "printed")       /* The name of a variable or setting that is printed. */ \
+	X(PROPERTY, "property")     /* What to show of a service. */ \
 	X(SETTING, "setting")       /* A shell's -o option. */ \
 	X(KEY, "key")               /* A name to show, or name=value to set. */ \
 	X(DATE, "date")             /* A format, or a time to set. */ \

@@ -128,11 +128,13 @@ static bool uses_builtin(const char *filter, const char *builtins)
 	return false;
 }
 
-static bool shows_environment(enum role role, const char *word)
+static bool shows_environment(enum role role, struct value word)
 {
 	if (role == ROLE_PS)
-		return strchr(word, 'e');
-	return role == ROLE_EXPRESSION && uses_builtin(word, "env ENV strenv envsubst");
+		return strchr(word.text, 'e');
+	if (role == ROLE_PROPERTY)
+		return word.flags || words_match("*Environment* *Credential*", span_of(word.text));
+	return role == ROLE_EXPRESSION && uses_builtin(word.text, "env ENV strenv envsubst");
 }
 
 /* Returns why a word that is only text for the program is still not harmless, or NULL. */
@@ -183,7 +185,7 @@ static void apply_word(struct call *call, enum role role, struct value value)
 
 	if (doubt)
 		effect_add(walker, EFFECT_UNKNOWN, doubt);
-	if (shows_environment(role, value.text))
+	if (shows_environment(role, value))
 		effect_add_secret(walker, "the environment");
 	switch ((int)role) {
 	case ROLE_LIST:
@@ -240,6 +242,9 @@ void call_apply(struct call *call, const struct argument *argument)
 	} else if (role == ROLE_ERASE) {
 		if (!is_waived(call, argument))
 			erase(call);
+	} else if (role == ROLE_SECRETS) {
+		if (!is_waived(call, argument))
+			effect_add_secret(call->walker, "credentials that it prints");
 	} else if (role >= ROLE_READ && role <= ROLE_DELETE) {
 		apply_path(call, argument);
 	} else if (argument->value.text && !(role == ROLE_REVERT && is_waived(call, argument))) {

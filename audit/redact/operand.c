@@ -37,7 +37,8 @@ const char *scan_hide_program_operand(struct scan *scan, struct range word)
 			!(redact_quote_length(at) && scan_opens_data(scan, word));
 	struct value value = scan_next_argument(scan, at);
 	if (attached)
-		value = scan_read_value(scan, &scan->quoting, at + (*at == '='),
+		value = scan_read_value(scan, &scan->quoting,
+					at + (*at == (*word.start == '/' ? ':' : '=')),
 					scan_opens_data(scan, word) ? VALUE_LINE : VALUE_WORD);
 	for (unsigned i = 0; i < operand.words_between; i++)
 		value = scan_next_argument(scan, value.next);

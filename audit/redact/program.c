@@ -19,6 +19,8 @@ static const struct program_rule {
 	{ " sshpass 7z 7za 7zr rar unrar useradd usermod ", "", " -p " },
 	{ " rar unrar ", "", " -hp " },
 	{ " cypher-shell twine xfreerdp rdesktop beeline ", "", " -p " },
+	{ " xfreerdp xfreerdp3 wlfreerdp sdl-freerdp ", "", " /p /gp /pth " },
+	{ " signtool signtool.exe schtasks schtasks.exe ", "", " /p /P /rp /RP " },
 	{ " docker podman buildah nerdctl skopeo oras crane helm az oc cf ", " login ", " -p " },
 	{ " sqlcmd bcp osql isql tsql zip unzip ipmitool mosquitto_pub mosquitto_sub ", "",
 	  " -P " },
@@ -109,7 +111,7 @@ static const char *match_trigger(const struct program_rule *rule, struct range w
 
 struct secret_operand redact_program_operand(struct program_state *state, struct range word)
 {
-	if (*word.start != '-' && !redact_listed(keywords, word))
+	if (!is_one_of(*word.start, "-/") && !redact_listed(keywords, word))
 		return (struct secret_operand){ 0 };
 	read_up_to(state, word.start);
 	for (size_t i = 0; state->active >> i; i++) {

@@ -86,6 +86,12 @@ bool scan_opens_data(const struct scan *scan, struct range word)
 	return !level->script && level->mark.end == word.start;
 }
 
+bool scan_is_slash_option(const struct scan *scan, struct range word)
+{
+	return word.start - scan->start > 1 && word.start[-1] == '/' &&
+	       strchr(" \t'\"", word.start[-2]) && strchr(": ", *word.end);
+}
+
 enum secrecy scan_rate_name(const struct scan *scan, struct range name)
 {
 	bool paired = scan->previous.start && redact_listed(" value --value parametervalue ", name);

@@ -44,6 +44,8 @@ struct value scan_read_value(struct scan *scan, const struct quoting *quoting, c
 struct value scan_next_argument(struct scan *scan, const char *at);
 /* Whether the word opens a quote or an argument that is one piece of data: -e "NAME=two words". */
 bool scan_opens_data(const struct scan *scan, struct range word);
+/* Whether the word follows a slash that starts an argument, as Windows writes options: /pass:X. */
+bool scan_is_slash_option(const struct scan *scan, struct range word);
 /* In name=DB_PASSWORD,value=X the word before "value" is the name that counts. */
 enum secrecy scan_rate_name(const struct scan *scan, struct range name);
 

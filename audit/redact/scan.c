@@ -25,9 +25,11 @@ static const char *scan_word(struct scan *scan, struct range word)
 {
 	const char *next = hide_shapes(scan, word);
 	bool separate = word.start == scan->start || !is_one_of(word.start[-1], "/$");
+	bool slashed = scan_is_slash_option(scan, word);
 
-	if (!next && separate)
-		next = scan_hide_program_operand(scan, word);
+	if (!next && (separate || slashed))
+		next = scan_hide_program_operand(scan,
+						 (struct range){ word.start - slashed, word.end });
 	next = next ? next : scan_hide_assigned(scan, word);
 	next = next ? next : scan_hide_login(scan, word);
 	next = next ? next : scan_hide_option_value(scan, word);

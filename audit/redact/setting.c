@@ -115,11 +115,11 @@ const char *scan_hide_assigned(struct scan *scan, struct range name)
 	struct assignment assignment = read_assignment(name);
 	enum secrecy secrecy = assignment.value ? scan_rate_name(scan, name) : NOT_SECRET;
 
-	/* Not in an image's name or an ARN: vault/token:1.2 */
-	if (secrecy == NOT_SECRET || (assignment.colon && !assignment.spaced &&
-				      name.start > scan->start && is_one_of(name.start[-1], "/:")))
+	if (secrecy == NOT_SECRET || redact_listed(" alias ", scan->previous))
 		return NULL;
-	if (redact_listed(" alias ", scan->previous))
+	/* Not in an image's name or an ARN: vault/token:1.2 */
+	if (assignment.colon && !assignment.spaced && name.start > scan->start &&
+	    is_one_of(name.start[-1], "/:") && !scan_is_slash_option(scan, name))
 		return NULL;
 	bool quoted_name = range_length(assignment.closing_mark);
 	if (quoted_name)

@@ -1,6 +1,6 @@
 /* Secrets that show by their form, whatever stands before them. */
 #include "audit/redact/text.h"
-#include "base/array.h"
+#include "base/text.h"
 
 /* Bounds each look ahead that may find nothing, which keeps the whole scan linear. */
 enum { URL_PART_MAX = 1024, TOKEN_MIN = 16 };
@@ -39,13 +39,6 @@ static const char webhooks[][32] = {
 	"hooks.zapier.com/hooks/",
 };
 
-static const char *after(const char *at, const char *prefix)
-{
-	size_t length = strlen(prefix);
-
-	return strncmp(at, prefix, length) == 0 ? at + length : NULL;
-}
-
 bool redact_looks_random(struct range value, size_t least_length)
 {
 	bool letter = false, digit = false;
@@ -63,7 +56,7 @@ static bool is_path(struct range value)
 {
 	const char *at = value.start;
 
-	if (after(at, "~/") || after(at, "./") || after(at, "../"))
+	if (text_after(at, "~/") || text_after(at, "./") || text_after(at, "../"))
 		return true;
 	return *at == '/' &&
 	       redact_listed(" etc home root run tmp var dev usr opt srv mnt proc path work"
@@ -99,20 +92,21 @@ static bool is_token_body(struct range body, size_t least_length)
 static bool is_jwt(struct range word)
 {
 	const char *dot =
-		after(word.start, "eyJ") ? memchr(word.start, '.', range_length(word)) : 0;
+		text_after(word.start, "eyJ") ? memchr(word.start, '.', range_length(word)) : 0;
 
 	return dot && dot - word.start >= 10 && memchr(dot + 1, '.', (size_t)(word.end - dot - 1));
 }
 
 static bool starts_token(struct range word)
 {
-	if (range_length(word) > URL_PART_MAX && after(word.start, "eyJ"))
+	if (range_length(word) > URL_PART_MAX && text_after(word.start, "eyJ"))
 		return true;
 	if (range_length(word) > URL_PART_MAX)
 		word.end = word.start + URL_PART_MAX;
 	ARRAY_EACH(vendor, vendors) {
-		const char *body =
-			*word.start == *vendor->prefix ? after(word.start, vendor->prefix) : NULL;
+		const char *body = *word.start == *vendor->prefix
+					   ? text_after(word.start, vendor->prefix)
+					   : NULL;
 		if (body && is_token_body((struct range){ body, word.end }, vendor->least))
 			return true;
 	}
@@ -124,7 +118,7 @@ struct range redact_find_token(struct range word)
 	for (const char *at = word.start; word.end - at >= TOKEN_MIN; at++) {
 		/* It may follow an option's letter, an escape's or a joint: -tX, %3DX, v-X. */
 		bool boundary = at - word.start <= 2 || !is_alnum(at[-1]);
-		bool within_word = at > word.start && is_alnum(at[-1]) && after(at, "sk-");
+		bool within_word = at > word.start && is_alnum(at[-1]) && text_after(at, "sk-");
 		if (boundary && !within_word && starts_token((struct range){ at, word.end }))
 			return (struct range){ at, word.end };
 	}
@@ -136,7 +130,8 @@ struct range redact_find_private_key(struct range word, const char *end)
 	static const char begin[] = "-----BEGIN";
 	enum { LABEL_MAX = 48 };
 
-	if (range_length(word) < sizeof begin - 1 || !after(word.end - (sizeof begin - 1), begin))
+	if (range_length(word) < sizeof begin - 1 ||
+	    !text_after(word.end - (sizeof begin - 1), begin))
 		return (struct range){ 0 };
 	const char *label_end = memmem(word.end, strnlen(word.end, LABEL_MAX), "-----", 5);
 	if (!label_end || !memmem(word.end, (size_t)(label_end - word.end), "PRIVATE KEY", 11))
@@ -147,7 +142,7 @@ struct range redact_find_private_key(struct range word, const char *end)
 	size_t run = 0;
 	bool has_body = false;
 	for (const char *at = key.end; at < end; at++) {
-		if (after(at, "-----END")) {
+		if (text_after(at, "-----END")) {
 			label_end = memmem(at + 5, strnlen(at + 5, LABEL_MAX), "-----", 5);
 			return (struct range){ key.start, label_end ? label_end + 5 : at };
 		}
@@ -156,7 +151,8 @@ struct range redact_find_private_key(struct range word, const char *end)
 		has_body = has_body || run >= TOKEN_MIN;
 		if (run >= TOKEN_MIN)
 			key.end = at + 1;
-		if (after(at, begin) || (!base64 && *at && !is_one_of(*at, " \t\r\n\\:,.-'\"()")))
+		if (text_after(at, begin) ||
+		    (!base64 && *at && !is_one_of(*at, " \t\r\n\\:,.-'\"()")))
 			break;
 	}
 	return has_body ? key : (struct range){ 0 };
@@ -166,7 +162,7 @@ static const char *url_end(const char *at)
 {
 	const char *limit = at + strnlen(at, URL_PART_MAX);
 
-	while (at < limit && !is_one_of(*at, " \t\r\n'\"`<>") && !after(at, "://"))
+	while (at < limit && !is_one_of(*at, " \t\r\n'\"`<>") && !text_after(at, "://"))
 		at++;
 	return at;
 }
@@ -176,8 +172,8 @@ struct range redact_find_in_url(const char *authority)
 	const char *end = url_end(authority), *colon = NULL, *at_sign = NULL;
 
 	ARRAY_EACH(webhook, webhooks)
-		if (after(authority, *webhook))
-			return (struct range){ after(authority, *webhook), end };
+		if (text_after(authority, *webhook))
+			return (struct range){ text_after(authority, *webhook), end };
 	for (const char *at = authority; at < end; at++) {
 		if (*at == ':' && !colon)
 			colon = at;

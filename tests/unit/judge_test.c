@@ -206,6 +206,31 @@ Test(judge, credentials_need_approval)
 	       "printenv DB_PASSWORD");
 }
 
+Test(judge, programs_that_print_credentials)
+{
+	EXPECT(preset("permissive"), on_host(), ASK,
+	       "docker inspect -f '{{json .}}' db",
+	       "podman container inspect db",
+	       "docker history --no-trunc app",
+	       "docker top db auxe",
+	       "docker compose config",
+	       "systemctl --user show",
+	       "systemctl show -p MainPID -p Environment nginx",
+	       "systemctl show --property \"$name\" nginx",
+	       "git config --get github.token",
+	       "git credential fill",
+	       "gh auth token",
+	       "gh auth status -t",
+	       "cat ~/.config/microsoft-edge/Default/Network/a",
+	       "cat ~/snap/chromium/common/chromium/Default/a");
+	EXPECT(preset("balanced"), on_host(), ALLOW,
+	       "docker top db -ef",
+	       "systemctl show -p MainPID --value nginx",
+	       "git config --get credential.helper",
+	       "cat s*/* snap/snapcraft.yaml");
+	EXPECT(preset("balanced"), in_sandbox(), ALLOW, "docker inspect db");
+}
+
 Test(judge, changes_need_approval)
 {
 	EXPECT(preset("balanced"), on_host(), ASK,
