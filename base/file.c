@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,6 +26,22 @@ int file_read(int dir_fd, const char *path, size_t limit, struct buf *out, struc
 	if (errno == EFBIG)
 		return fail(err, 0, "%s is larger than the limit of %zu bytes", path, limit);
 	return fail(err, errno, "cannot read %s", path);
+}
+
+char *file_text(struct arena *arena, int dir_fd, const char *path)
+{
+	AUTO_BUF struct buf text = { 0 };
+
+	file_read(dir_fd, path, 64 << 20, &text, &(struct error){ 0 });
+	return arena_strdup(arena, buf_text(&text));
+}
+
+char *file_link(struct arena *arena, int dir_fd, const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlinkat(dir_fd, path, target, sizeof target);
+
+	return length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
 }
 
 /* An unused name in the directory of `path`. */

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/arena.h"
 #include "base/buf.h"
 #include "base/error.h"
 
@@ -11,6 +12,11 @@
  * or ENOTDIR when there is no such file.
  */
 int file_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err);
+
+/* For the kernel's own files, where one that cannot be read says nothing: then it is empty. */
+char *file_text(struct arena *arena, int dir_fd, const char *path);
+/* A symlink's target, or NULL. */
+char *file_link(struct arena *arena, int dir_fd, const char *path);
 
 /* Readers see the old contents or the new, also after a crash. A symlink at `path` is replaced. */
 int file_replace(int dir_fd, const char *path, const void *bytes, size_t length, mode_t mode,

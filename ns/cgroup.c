@@ -14,14 +14,10 @@
 
 static const char hierarchy[] = "/sys/fs/cgroup", name_prefix[] = "linux-sandbox-";
 
+/* With a newline in front, so that a label can start with one. */
 static const char *read_text(struct arena *arena, int dir_fd, const char *path)
 {
-	AUTO_BUF struct buf text = { 0 };
-	struct error ignored = { 0 };
-
-	buf_add_char(&text, '\n');
-	file_read(dir_fd, path, 1 << 16, &text, &ignored);
-	return arena_strdup(arena, text.data);
+	return arena_printf(arena, "\n%s", file_text(arena, dir_fd, path));
 }
 
 static int write_number(const struct cgroup *cgroup, const char *file, uint64_t number)

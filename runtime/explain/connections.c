@@ -15,7 +15,6 @@
 enum {
 	DNS_PORT = 53,
 	PORTS = 1 << 16,
-	TABLE_BYTES_MAX = 64 << 20,
 	STACK_BYTES = 8192,
 	SLEEP_CHECKS = 200,
 };
@@ -41,15 +40,6 @@ struct connections *connections_prepare(struct arena *arena, const struct run_se
 	hosts_read(arena, settings, &connections->hosts, &(struct error){ 0 });
 	connections->has_proxy = settings->allow_hosts.count;
 	return connections;
-}
-
-/* Empty if it cannot be read. */
-static char *read_text(struct arena *arena, const char *path)
-{
-	AUTO_BUF struct buf text = { 0 };
-
-	file_read(AT_FDCWD, path, TABLE_BYTES_MAX, &text, &(struct error){ 0 });
-	return arena_strdup(arena, buf_text(&text));
 }
 
 static void refuse(struct connections *connections, struct arena *scratch, struct endpoint endpoint)
@@ -83,11 +73,11 @@ static void refuse_unknown(struct connections *connections, const char *what)
 static uint64_t stack_pointer(struct arena *scratch, pid_t thread)
 {
 	const char *path = arena_printf(scratch, "/proc/%d/syscall", thread);
-	char *line = read_text(scratch, path);
+	char *line = file_text(scratch, AT_FDCWD, path);
 
 	for (int check = 0; text_after(line, "running") && check < SLEEP_CHECKS; check++) {
 		usleep(100);
-		line = read_text(scratch, path);
+		line = file_text(scratch, AT_FDCWD, path);
 	}
 	/* The line ends with the stack pointer and the program counter. */
 	char *last = strrchr(line, ' ');
@@ -121,7 +111,7 @@ static void notice_lookup(struct connections *connections, struct arena *scratch
 			  const struct attempt *attempt)
 {
 	struct strings names = find_names(scratch, attempt);
-	const char *resolv_conf = read_text(scratch, "/etc/resolv.conf");
+	const char *resolv_conf = file_text(scratch, AT_FDCWD, "/etc/resolv.conf");
 	const char *command = noise_command_of(scratch, attempt->thread);
 	struct utsname system = { 0 };
 
@@ -148,8 +138,8 @@ static uint8_t *list_ports(struct arena *arena, const char *process)
 	uint8_t *ports = arena_alloc(arena, PORTS / 8);
 
 	ARRAY_EACH(table, tables) {
-		char *rest =
-			read_text(&scratch, arena_printf(&scratch, "%s/net/%s", process, *table));
+		char *rest = file_text(&scratch, AT_FDCWD,
+				       arena_printf(&scratch, "%s/net/%s", process, *table));
 		for (const char *line; (line = strsep(&rest, "\n"));) {
 			if (!strstr(line, listening))
 				continue;
@@ -241,13 +231,14 @@ static void notice_abstract(struct connections *connections, struct arena *scrat
 	const char *name = arena_printf(scratch, "@%s", local->sun_path + 1);
 
 	if (!connections->host_sockets)
-		connections->host_sockets = read_text(connections->arena, "/proc/net/unix");
+		connections->host_sockets =
+			file_text(connections->arena, AT_FDCWD, "/proc/net/unix");
 	/* On a shared network, the table has the command's own sockets too. */
 	if (connections->hosts.mode == NETWORK_FULL ||
 	    !lists_socket(connections->host_sockets, scratch, name) ||
-	    lists_socket(
-		    read_text(scratch, arena_printf(scratch, "/proc/%d/net/unix", attempt->thread)),
-		    scratch, name))
+	    lists_socket(file_text(scratch, AT_FDCWD,
+				   arena_printf(scratch, "/proc/%d/net/unix", attempt->thread)),
+			 scratch, name))
 		return;
 	denials_add(connections->denials,
 		    &(struct denial){ OPERATION_CONNECT,

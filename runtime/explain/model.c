@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "ns/view/dev.h"
@@ -114,14 +114,6 @@ static const char *find_on_host(struct arena *arena, const struct model *model,
 	return NULL;
 }
 
-static const char *read_link(struct arena *arena, const char *path)
-{
-	char target[PATH_MAX];
-	ssize_t length = readlink(path, target, sizeof target);
-
-	return length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
-}
-
 /* Our own entry in /proc stands in for the command's. */
 static bool names_own_process(const char *path)
 {
@@ -141,7 +133,7 @@ static void examine_host_file(struct arena *arena, struct entry *entry)
 		return;
 	entry->st = st;
 	if (S_ISLNK(st.st_mode))
-		entry->link = read_link(arena, entry->host_path);
+		entry->link = file_link(arena, AT_FDCWD, entry->host_path);
 }
 
 static void note_kernel_names(struct entry *entry)

@@ -1,7 +1,6 @@
 #include "runtime/stage/store.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -49,20 +48,12 @@ const char *stage_path(struct arena *arena, const char *name, struct error *err)
 	return NULL;
 }
 
-static const char *read_link(struct arena *arena, int dir_fd, const char *path)
-{
-	char target[PATH_MAX];
-	ssize_t length = readlinkat(dir_fd, path, target, sizeof target);
-
-	return length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
-}
-
 const char *stage_workspace(struct arena *arena, const char *name)
 {
 	struct error ignored = { 0 };
 	const char *path = stage_path(arena, name, &ignored);
 
-	return path ? read_link(arena, AT_FDCWD, path_join(arena, path, "workspace")) : NULL;
+	return path ? file_link(arena, AT_FDCWD, path_join(arena, path, "workspace")) : NULL;
 }
 
 int stage_names(struct arena *arena, struct strings *names, struct error *err)
@@ -141,7 +132,7 @@ int stage_open(struct arena *arena, const char *name, enum stage_access access, 
 	if (stage->fd >= 0 && access == STAGE_LOCK && lock(stage, err) < 0)
 		return -1;
 	if (!is_at(stage->fd, path) ||
-	    !(stage->workspace = read_link(arena, stage->fd, "workspace")))
+	    !(stage->workspace = file_link(arena, stage->fd, "workspace")))
 		return fail(err, 0, "there is no stage named %s; see linux-sandbox stage list",
 			    name);
 	if (fstat(stage->fd, &st) < 0 || st.st_uid != geteuid())
@@ -190,7 +181,7 @@ int stage_create(struct arena *arena, const char *name, const char *workspace, s
 			return -1;
 	} while (!is_at(stage->fd, path));
 
-	stage->workspace = read_link(arena, stage->fd, "workspace");
+	stage->workspace = file_link(arena, stage->fd, "workspace");
 	if (!stage->workspace) {
 		stage->workspace = workspace;
 		if (furnish(stage, path, err) < 0)

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sodium.h>
-#include <stdlib.h>
 
 #include "base/fd.h"
 #include "base/path.h"
@@ -82,15 +81,9 @@ int tree_open_file(int root_fd, const char *path)
 	return S_ISREG(st.st_mode) ? fd_take(&fd) : -1;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int tree_add_names(struct arena *arena, int dir_fd, struct strings *names)
 {
 	_Alignas(struct dirent64) char entries[16 * 1024];
-	size_t kept = 0;
 
 	for (ssize_t length; (length = getdents64(dir_fd, entries, sizeof entries));) {
 		if (length < 0)
@@ -102,12 +95,7 @@ int tree_add_names(struct arena *arena, int dir_fd, struct strings *names)
 			at += entry->d_reclen;
 		}
 	}
-	if (names->count)
-		qsort(names->items, names->count, sizeof *names->items, compare_names);
-	VEC_EACH(name, names)
-		if (!kept || !text_equal(*name, names->items[kept - 1]))
-			names->items[kept++] = *name;
-	names->count = kept;
+	text_sort_unique(names);
 	return 0;
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,22 +12,12 @@
 
 const char *remedy_installed_path(struct arena *arena, const char *name)
 {
-	char program[PATH_MAX] = "";
+	const char *program = file_link(arena, AT_FDCWD, "/proc/self/exe");
+	const char *directory = program ? path_parent(arena, program) : "/usr/bin";
 	AUTO_BUF struct buf word = { 0 };
-	bool known = readlink("/proc/self/exe", program, sizeof program - 1) > 0;
 
-	text_add_shell_word(
-		&word,
-		path_normalize(arena, known ? path_parent(arena, program) : "/usr/bin", name));
+	text_add_shell_word(&word, path_normalize(arena, directory, name));
 	return arena_strdup(arena, word.data);
-}
-
-static bool setting_is(const char *path, const char *value)
-{
-	AUTO_BUF struct buf text = { 0 };
-
-	return file_read(AT_FDCWD, path, 64, &text, &(struct error){ 0 }) == 0 &&
-	       text_equal(buf_text(&text), value);
 }
 
 const char *remedy_for_namespaces(struct arena *arena, const struct error *refusal)
@@ -46,7 +35,7 @@ const char *remedy_for_namespaces(struct arena *arena, const struct error *refus
 		return "the kernel lacks a kind of namespace: boot one with CONFIG_USER_NS, CONFIG_PID_NS and CONFIG_NET_NS";
 	if (refusal->code == EAGAIN || refusal->code == ENOMEM)
 		return "the host is out of processes or memory: see ulimit -u";
-	if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0\n"))
+	if (*file_text(arena, AT_FDCWD, "/proc/sys/kernel/unprivileged_userns_clone") == '0')
 		return "the host has switched them off: run: sudo sysctl kernel.unprivileged_userns_clone=1";
 	if (!created && prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0)
 		return "a seccomp filter forbids them, as in a container: start it with: docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined";
