@@ -191,6 +191,7 @@ libsandbox_a_SOURCES += \
 	ns/namespaces.c ns/namespaces.h \
 	ns/observe.c ns/observe.h \
 	ns/observe_call.c ns/observe_call.h \
+	ns/observe_rename.c ns/observe_rename.h \
 	ns/originals.c ns/originals.h \
 	ns/plan.c ns/plan.h \
 	ns/privilege.c ns/privilege.h \

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "ns/observe_call.h"
 #include "seccomp/filters.h"
 
@@ -50,27 +52,27 @@ static int receive_listener(int socket_fd, int *refusal)
 		       : -1;
 }
 
-/* Continues one call, after showing it to the observer if there is one. False at the end. */
-static bool answer(int listener, struct observer *observer)
+/* Continues one call, after showing it to the observer. False at the end. */
+static bool answer(int listener, struct observer *observer, int timeout_ms)
 {
 	struct pollfd waiting = { listener, POLLIN };
 	struct seccomp_notif call = { 0 };
 
 	/* Before Linux 6.11, receiving would wait for ever once the last process has gone. */
-	if (poll(&waiting, 1, observer ? 0 : -1) <= 0 || !(waiting.revents & POLLIN))
+	if (poll(&waiting, 1, timeout_ms) <= 0 || !(waiting.revents & POLLIN))
 		return !(waiting.revents & (POLLHUP | POLLNVAL));
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
 		return errno == ENOENT || errno == EINTR;
-	if (observer)
-		observe_call(observer, &call);
+	observe_call(observer, &call);
 	struct seccomp_notif_resp reply = { call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
 	(void)TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &reply));
 	return true;
 }
 
 /* Takes over when the supervisor ends, until the filter's last process has gone. */
-static _Noreturn void run_heir(int socket_fd)
+static _Noreturn void run_heir(const char *overlay, int socket_fd)
 {
+	struct observer heir = { .overlay = overlay, .overlay_lock = -1 };
 	sigset_t all;
 	int unused = 0;
 
@@ -83,7 +85,7 @@ static _Noreturn void run_heir(int socket_fd)
 		close(fd);
 	int listener = receive_listener(socket_fd, &unused);
 	receive_listener(socket_fd, &unused);
-	while (listener >= 0 && answer(listener, NULL))
+	while (listener >= 0 && answer(listener, &heir, -1))
 		continue;
 	_exit(0);
 }
@@ -101,7 +103,7 @@ static int start_heir(struct observer *observer, struct error *err)
 	if (between == 0) {
 		pid_t heir = fork();
 		if (heir == 0)
-			run_heir(theirs);
+			run_heir(observer->overlay, theirs);
 		_exit(heir < 0 ? errno : 0);
 	}
 	if (between > 0)
@@ -112,13 +114,29 @@ static int start_heir(struct observer *observer, struct error *err)
 	return 0;
 }
 
-int observe_prepare(struct arena *arena, struct observer *observer, struct plan *plan,
-		    struct error *err)
+/* The kernel names processes to us by their numbers in our own PID namespace. */
+static bool proc_is_ours(struct arena *arena)
+{
+	const char *self = file_link(arena, AT_FDCWD, "/proc/self");
+
+	return self && strtol(self, NULL, 10) == getpid();
+}
+
+static enum filter_name filter_for(const struct observer *observer)
+{
+	if (!observer->notice)
+		return FILTER_OBSERVE_MOVES;
+	return observer->skips_reads ? FILTER_OBSERVE_WRITES : FILTER_OBSERVE;
+}
+
+static int add_filter(struct arena *arena, struct observer *observer, struct plan *plan,
+		      struct error *err)
 {
 	struct filter filter = { 0 };
 	int ends[2];
 
-	observer->fd = observer->senders_fd = observer->heir_fd = -1;
+	if (!proc_is_ours(arena))
+		return fail(err, 0, "/proc belongs to another PID namespace");
 	if (plan->entrance && start_heir(observer, err) < 0)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -129,8 +147,7 @@ int observe_prepare(struct arena *arena, struct observer *observer, struct plan 
 	if (observer->heir_fd >= 0)
 		VEC_PUSH(arena, &plan->outer_fds, observer->heir_fd);
 	/* First, since a caller's filter need allow nothing but exec. */
-	filter.code = filter_code(observer->skips_reads ? FILTER_OBSERVE_WRITES : FILTER_OBSERVE,
-				  &filter.bytes);
+	filter.code = filter_code(filter_for(observer), &filter.bytes);
 	VEC_PUSH(arena, &plan->filters, filter);
 	memmove(plan->filters.items + 1, plan->filters.items,
 		(plan->filters.count - 1) * sizeof filter);
@@ -138,31 +155,45 @@ int observe_prepare(struct arena *arena, struct observer *observer, struct plan 
 	return 0;
 }
 
-void observe_begin(struct observer *observer)
+void observe_prepare(struct arena *arena, struct observer *observer, struct plan *plan)
 {
-	fd_release(&observer->senders_fd);
+	observer->fd = observer->senders_fd = observer->heir_fd = -1;
+	if (plan->argv && (observer->notice || observer->overlay))
+		add_filter(arena, observer, plan, &observer->trouble);
 }
 
 /* The listener takes the socket's number, so that whoever watches that needs no telling. */
 static bool adopt_listener(struct observer *observer)
 {
-	AUTO_FD int listener = receive_listener(observer->fd, &observer->refusal);
+	int refusal = 0;
+	AUTO_FD int listener = receive_listener(observer->fd, &refusal);
 
+	if (refusal == EBUSY)
+		error_add(&observer->trouble, 0,
+			  "another program already listens to these system calls");
+	else if (refusal)
+		error_add(&observer->trouble, refusal, "the kernel refuses a seccomp listener");
 	if (listener < 0 || dup3(listener, observer->fd, O_CLOEXEC) < 0)
 		return false;
 	/* Handing the processor back and forth is much quicker than waking another. */
 	ioctl(listener, IOCTL_SET_LISTENER_FLAGS, (unsigned long)LISTENER_WAKES_IN_PLACE);
 	if (observer->heir_fd >= 0)
-		fd_send(observer->heir_fd, &observer->refusal, sizeof observer->refusal, &listener,
-			1);
+		fd_send(observer->heir_fd, &refusal, sizeof refusal, &listener, 1);
 	return observer->listening = true;
 }
 
-bool observe_serve(void *context)
+static bool serve(void *context)
 {
 	struct observer *observer = context;
 
-	return observer->listening ? answer(observer->fd, observer) : adopt_listener(observer);
+	return observer->listening ? answer(observer->fd, observer, 0) : adopt_listener(observer);
+}
+
+void observe_begin(struct observer *observer, struct sandbox *sandbox)
+{
+	fd_release(&observer->senders_fd);
+	if (observer->fd >= 0)
+		sandbox_watch(sandbox, observer->fd, serve, observer);
 }
 
 void observe_end(struct observer *observer)

@@ -7,8 +7,7 @@
 #include <linux/filter.h>
 #include <sys/socket.h>
 
-#include "base/error.h"
-#include "ns/plan.h"
+#include "ns/sandbox.h"
 #include "seccomp/observed.h"
 
 /* One thing that a waiting call is about to do. */
@@ -23,25 +22,25 @@ struct attempt {
 	uint64_t payload, payload_length; /* Of sendto(2), in the thread's memory. */
 };
 
+/* A process can have only one listener, so this serves both purposes. With neither it is idle. */
 struct observer {
-	void (*notice)(void *context, const struct attempt *attempt);
+	void (*notice)(void *context, const struct attempt *attempt); /* May be NULL. */
 	void *context;
 	bool skips_reads; /* Most of the cost lies in those. */
+	/* Where directories are to be renamed, or NULL. See ns/observe_rename.h. */
+	const char *overlay;
+	int overlay_lock; /* Kept open during such a rename. May be -1. */
 
-	int fd; /* Call observe_serve() when it is readable. */
-	int senders_fd, heir_fd;
+	int fd, senders_fd, heir_fd;
 	bool listening;
-	int refusal; /* The errno with which the kernel refused the filter, or 0. */
+	struct error trouble; /* Why it cannot observe. The command runs all the same. */
 	size_t unreadable; /* Calls whose arguments we were not allowed to read. */
 };
 
-/* Adds the filter to the plan. Set the first three members before. */
-int observe_prepare(struct arena *arena, struct observer *observer, struct plan *plan,
-		    struct error *err);
-/* Once the sandbox has started. */
-void observe_begin(struct observer *observer);
-/* Returns false when nothing more will come. */
-bool observe_serve(void *observer);
+/* Adds the filter to the plan. Set the first group of members before, and zero the rest. */
+void observe_prepare(struct arena *arena, struct observer *observer, struct plan *plan);
+/* Right after sandbox_start(). */
+void observe_begin(struct observer *observer, struct sandbox *sandbox);
 void observe_end(struct observer *observer);
 
 /* In the command's process: loads the filter, and sends its listener or else the kernel's error. */

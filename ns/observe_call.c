@@ -9,6 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "ns/observe_rename.h"
 #include "seccomp/filters.h"
 
 enum { USUAL_PATH_BYTES = 256 };
@@ -75,6 +76,8 @@ static bool read_path(const struct seccomp_data *data, const struct call_operand
 		return false;
 	if (operand->effect == CALL_OPEN || operand->effect == CALL_OPEN_HOW)
 		attempt->effect = effect_of_open(flags);
+	if (operand->effect == CALL_REPLACE_HOW)
+		attempt->effect = flags & RENAME_EXCHANGE ? CALL_MOVE : CALL_REPLACE;
 	return attempt->effect != CALL_NONE &&
 	       read_text(attempt->thread, data->args[operand->argument], room->name) &&
 	       (attempt->path = make_absolute(attempt->thread, directory_fd, room));
@@ -104,6 +107,14 @@ static bool read_address(const struct seccomp_data *data, const struct call_oper
 	return attempt->path;
 }
 
+static void tell(const struct observer *observer, const struct attempt *attempt)
+{
+	if (observer->notice)
+		observer->notice(observer->context, attempt);
+	if (observer->overlay && attempt->effect == CALL_MOVE)
+		observe_rename(observer, attempt);
+}
+
 void observe_call(struct observer *observer, const struct seccomp_notif *call)
 {
 	const struct observed_call *row = filter_observed_call(call->data.nr);
@@ -118,7 +129,7 @@ void observe_call(struct observer *observer, const struct seccomp_notif *call)
 		errno = 0;
 		if ((operand->effect == CALL_CONNECT ? read_address : read_path)(
 			    &call->data, operand, &attempt, &room))
-			observer->notice(observer->context, &attempt);
+			tell(observer, &attempt);
 		else if (errno == EPERM || errno == EACCES || errno == ENOSYS)
 			observer->unreadable++;
 	}

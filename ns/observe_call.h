@@ -5,5 +5,5 @@
 
 #include "ns/observe.h"
 
-/* Tells the observer's `notice` of each attempt that the call makes. */
+/* Deals with each attempt that the call makes. */
 void observe_call(struct observer *observer, const struct seccomp_notif *call);

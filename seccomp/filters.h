@@ -16,6 +16,7 @@ enum filter_name {
 	FILTER_RELAY,
 	FILTER_OBSERVE, /* Refuses nothing, and needs a listener. See seccomp/observed.h. */
 	FILTER_OBSERVE_WRITES, /* The same, but a file that is only read is opened unseen. */
+	FILTER_OBSERVE_MOVES,
 	FILTER_COUNT,
 };
 

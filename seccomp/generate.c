@@ -189,7 +189,7 @@ static const struct filter_rules {
 	const struct rule *lists[8];
 	bool allows; /* Any call without a rule fails, or kills if it is 32-bit. */
 	bool observes; /* Its rules are those of observed.h, for the native ABI alone. */
-	bool skips_reads;
+	bool skips_reads, only_moves;
 } filters[FILTER_COUNT] = {
 	[FILTER_DEFAULT] = { { terminal, host_wide, socket_families, socketcall, namespaces } },
 	[FILTER_NESTED] = { { terminal, host_wide, socket_families, socketcall } },
@@ -201,6 +201,7 @@ static const struct filter_rules {
 	[FILTER_RELAY] = { { relay }, .allows = true },
 	[FILTER_OBSERVE] = { .observes = true },
 	[FILTER_OBSERVE_WRITES] = { .observes = true, .skips_reads = true },
+	[FILTER_OBSERVE_MOVES] = { .observes = true, .only_moves = true },
 };
 
 /* A call from any other ABI, x32 included, kills the process. */
@@ -246,6 +247,8 @@ static bool add_observed(scmp_filter_ctx context, const struct filter_rules *fil
 					  has_address = { argument, SCMP_CMP_NE, 0 };
 		const struct scmp_arg_cmp writes = HAS_FLAG(argument + 1, O_WRONLY);
 		const struct scmp_arg_cmp updates = HAS_FLAG(argument + 1, O_RDWR);
+		if (filter->only_moves && call->operands->effect != CALL_MOVE)
+			continue;
 		if (call->operands->effect == CALL_OPEN && filter->skips_reads)
 			ok = notify(context, call->name, writes) &&
 			     notify(context, call->name, updates);

@@ -11,6 +11,8 @@ enum call_effect {
 	CALL_CREATE,
 	CALL_SYMLINK,
 	CALL_REPLACE,
+	CALL_REPLACE_HOW, /* The flags of renameat2(2) follow the path. */
+	CALL_MOVE,
 	CALL_REMOVE,
 	CALL_CONNECT, /* The argument is an address, and its length follows. */
 };
@@ -51,9 +53,9 @@ static const struct observed_call observed_calls[] = {
 	{ "unlink", { { CALL_REMOVE, CWD, 0 } } },
 	{ "unlinkat", { { CALL_REMOVE, 0, 1 } } },
 	{ "rmdir", { { CALL_REMOVE, CWD, 0 } } },
-	{ "rename", { { CALL_REMOVE, CWD, 0 }, { CALL_REPLACE, CWD, 1 } } },
-	{ "renameat", { { CALL_REMOVE, 0, 1 }, { CALL_REPLACE, 2, 3 } } },
-	{ "renameat2", { { CALL_REMOVE, 0, 1 }, { CALL_REPLACE, 2, 3 } } },
+	{ "rename", { { CALL_MOVE, CWD, 0 }, { CALL_REPLACE, CWD, 1 } } },
+	{ "renameat", { { CALL_MOVE, 0, 1 }, { CALL_REPLACE, 2, 3 } } },
+	{ "renameat2", { { CALL_MOVE, 0, 1 }, { CALL_REPLACE_HOW, 2, 3 } } },
 	{ "connect", { { CALL_CONNECT, CWD, 1 } } },
 	{ "sendto", { { CALL_CONNECT, CWD, 4 } } }, /* Only if it has an address. */
 };

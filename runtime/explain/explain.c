@@ -1,9 +1,5 @@
 #include "runtime/explain/explain.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "base/path.h"
 #include "base/text.h"
 #include "ns/landlock.h"
@@ -16,10 +12,9 @@ enum { SEEN_SLOTS = 4096 };
 struct explainer {
 	const struct run_settings *settings;
 	struct model model;
-	struct observer observer;
+	const struct observer *observer;
 	struct connections *connections;
 	struct denials denials;
-	struct error trouble; /* Why nothing can be observed. */
 	/* Hashes of paths that could be read. A build opens the same ones again and again. */
 	uint64_t readable[SEEN_SLOTS];
 };
@@ -70,7 +65,7 @@ static void notice(void *context, const struct attempt *attempt)
 		[CALL_WRITE] = OPERATION_WRITE,	   [CALL_ATTRIBUTES] = OPERATION_WRITE,
 		[CALL_CREATE] = OPERATION_CREATE,  [CALL_REPLACE] = OPERATION_REPLACE,
 		[CALL_REMOVE] = OPERATION_REMOVE,  [CALL_CONNECT] = OPERATION_CONNECT,
-		[CALL_SYMLINK] = OPERATION_CREATE,
+		[CALL_SYMLINK] = OPERATION_CREATE, [CALL_MOVE] = OPERATION_REMOVE,
 	};
 	struct explainer *explainer = context;
 	bool landlock = explainer->model.plan->tier == TIER_LANDLOCK;
@@ -85,60 +80,33 @@ static void notice(void *context, const struct attempt *attempt)
 		notice_path(explainer, operations[attempt->effect], attempt);
 }
 
-/* The kernel names processes to us by their numbers in our own PID namespace. */
-static bool proc_is_ours(void)
-{
-	char self[16] = "";
-
-	return readlink("/proc/self", self, sizeof self - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
-
 struct explainer *explain_prepare(struct arena *arena, const struct run_settings *settings,
-				  struct profile *profile)
+				  const struct plan *plan, struct observer *observer)
 {
 	struct explainer *explainer = arena_alloc(arena, sizeof *explainer);
-	struct plan *plan = &profile->plan;
 
 	explainer->settings = settings;
 	explainer->model = model_prepare(arena, plan);
 	explainer->denials.arena = arena;
 	explainer->connections = connections_prepare(arena, settings, plan, &explainer->denials);
-	explainer->observer =
-		(struct observer){ notice, explainer, settings->explain == EXPLAIN_WRITES };
+	explainer->observer = observer;
+	observer->notice = notice;
+	observer->context = explainer;
+	observer->skips_reads = settings->explain == EXPLAIN_WRITES;
 	/* The observer sees no exec. */
 	if (plan->argv && strchr(plan->argv[0], '/'))
 		notice_read(explainer, &(struct attempt){ .path = path_join(arena, settings->cwd,
 									    plan->argv[0]) });
-	if (!proc_is_ours())
-		error_add(&explainer->trouble, 0, "/proc belongs to another PID namespace");
-	else
-		observe_prepare(arena, &explainer->observer, plan, &explainer->trouble);
 	return explainer;
-}
-
-void explain_watch(struct explainer *explainer, struct sandbox *sandbox)
-{
-	if (explainer->trouble.text[0])
-		return;
-	observe_begin(&explainer->observer);
-	sandbox_watch(sandbox, explainer->observer.fd, observe_serve, &explainer->observer);
 }
 
 static void say_blind_spots(const struct explainer *explainer)
 {
-	const struct observer *observer = &explainer->observer;
+	const struct observer *observer = explainer->observer;
 	bool offline = explainer->settings->network != NETWORK_FULL;
 
-	if (explainer->trouble.text[0])
-		say("--explain cannot observe here: %s", explainer->trouble.text);
-	if (observer->refusal)
-		say("--explain cannot observe here: %s",
-		    observer->refusal == EBUSY
-			    ? "another program already listens to these system calls"
-			    : arena_printf(explainer->denials.arena,
-					   "the kernel refuses a seccomp listener: %s",
-					   strerror(observer->refusal)));
+	if (observer->trouble.text[0])
+		say("--explain cannot observe here: %s", observer->trouble.text);
 	if (observer->unreadable)
 		say("--explain could not observe %zu call%s, since it may not read the caller's memory",
 		    observer->unreadable, observer->unreadable == 1 ? "" : "s");
@@ -153,12 +121,8 @@ void explain_report(struct explainer *explainer, bool failed, struct run_record 
 	/* The cheap form is meant to be left on, so it apologizes only when it was needed. */
 	bool apologizes = failed || explainer->settings->explain == EXPLAIN_ALL;
 
-	if (!explainer->trouble.text[0]) {
-		observe_end(&explainer->observer);
-		denials_settle(&explainer->denials, explainer->settings,
-			       explainer->model.plan->tier);
-		denials_report(&explainer->denials, record);
-	}
+	denials_settle(&explainer->denials, explainer->settings, explainer->model.plan->tier);
+	denials_report(&explainer->denials, record);
 	if (apologizes)
 		say_blind_spots(explainer);
 }

@@ -25,6 +25,20 @@ int session_plan(struct session *session, enum tier tier, struct error *err)
 	return session->network ? 0 : -1;
 }
 
+static void observe(struct session *session)
+{
+	const struct run_settings *settings = session->settings;
+	struct plan *plan = &session->profile.plan;
+
+	session->observer =
+		(struct observer){ .overlay = settings->stage ? settings->workspace : NULL,
+				   .overlay_lock = session->stage_lock };
+	if (settings->explain)
+		session->explainer =
+			explain_prepare(session->arena, settings, plan, &session->observer);
+	observe_prepare(session->arena, &session->observer, plan);
+}
+
 static int prepare(struct session *session, enum tier tier, struct error *err)
 {
 	const struct run_settings *settings = session->settings;
@@ -41,8 +55,7 @@ static int prepare(struct session *session, enum tier tier, struct error *err)
 		network_stop(session->network);
 		return -1;
 	}
-	if (settings->explain)
-		session->explainer = explain_prepare(session->arena, settings, &session->profile);
+	observe(session);
 	return 0;
 }
 
@@ -140,8 +153,7 @@ int session_start(struct session *session, struct error *err)
 	if (!launch(session, &session->refusal) && fall_back(session, err) < 0)
 		return -1;
 	network_watch(session->network, session->sandbox);
-	if (session->explainer)
-		explain_watch(session->explainer, session->sandbox);
+	observe_begin(&session->observer, session->sandbox);
 	/* On failure a held sandbox is never released, and ends with us. */
 	return session->callers ? callers_started(session->callers, session->sandbox, err) : 0;
 }
@@ -159,12 +171,10 @@ int session_join(struct session *session, const struct entrance *entrance, struc
 	profile->plan.relay = NULL;
 	session->stage_lock = -1;
 	profile->plan.entrance = entrance;
-	if (session->settings->explain)
-		session->explainer = explain_prepare(session->arena, session->settings, profile);
+	observe(session);
 	if (!launch(session, err))
 		return -1;
-	if (session->explainer)
-		explain_watch(session->explainer, session->sandbox);
+	observe_begin(&session->observer, session->sandbox);
 	return 0;
 }
 
@@ -184,6 +194,7 @@ struct sandbox_result session_finish(struct session *session, void (*note)(const
 			note(trouble.text);
 	}
 	fd_release(&session->stage_lock);
+	observe_end(&session->observer);
 	if (session->explainer)
 		explain_report(session->explainer, result.status != 0, session->record);
 	const char *news = profile_describe_new_paths(session->arena, &session->profile);

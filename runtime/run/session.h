@@ -1,6 +1,7 @@
 /* One sandbox for a run's settings, in the strongest tier that works. It says nothing itself. */
 #pragma once
 
+#include "ns/observe.h"
 #include "runtime/compat/callers.h"
 #include "runtime/events/record.h"
 #include "runtime/profile/profile.h"
@@ -16,6 +17,7 @@ struct session {
 	struct plan outline;
 	struct profile profile;
 	struct network *network;
+	struct observer observer;
 	struct explainer *explainer;
 	struct sandbox *sandbox;
 	struct error refusal; /* Why the first tier does not work; empty if it does. */

@@ -5,14 +5,17 @@ import os
 import pty
 import random
 import shlex
+import signal
 import stat
 import subprocess
+import sys
 
 import pytest
 
 from harness import SANDBOX, wait_for
 
 REPOSITORY = "git init -q -b main; echo one >a; echo two >b; git add .; git commit -qm first"
+RENAME = "perl -e 'rename $ARGV[0], $ARGV[1] or die $!'"  # mv(1) would copy instead.
 
 
 def staged(box, script, name="s", status=0, **options):
@@ -136,6 +139,69 @@ def test_every_kind_of_change(box):
     assert "again/same" not in patch
 
 
+@pytest.mark.parametrize("flags", [[], ["--explain"]])
+def test_git_moves_a_directory(box, flags):
+    box.host(f"mkdir -p src/sub; seq 9 >src/sub/f; {REPOSITORY}")
+    script = "git mv src lib; git commit -qm moved; git status --short"
+    moved = box.inside(script, "--stage", "s", *flags, status=0)
+    assert moved.stdout + moved.stderr == "" and (box.work / "src/sub/f").exists()
+    assert "rename from src/sub/f\nrename to lib/sub/f\n" in stage(box, "diff").stdout
+    stage(box, "apply")
+    assert box.host("git status --short; git ls-files").stdout == "a\nb\nlib/sub/f\n"
+
+
+def test_directories_are_renamed_as_on_the_host(box):
+    box.host("""mkdir -p a/shut b/hollow c d e full/in; echo 1 | tee a/shut/f c/f d/g e/h; mkfifo a/p
+        ln -s /nowhere a/l; ln -s . here; chmod 750 a; touch -d @9 a a/shut""")
+    exchange = "import ctypes; assert not ctypes.CDLL(None).renameat2(-100, b'c', -100, b'd', 2)"
+    script = f"""chmod 500 a/shut; {RENAME} here/a/ b/hollow
+        (cd b; {RENAME} ../b/hollow "$PWD/../moved")
+        {sys.executable} -Sc "{exchange}"; ! {RENAME} e full; test "$(stat -c%Y moved/shut)" = 9"""
+    check_like_direct_run(box, script)
+
+
+def test_a_directory_that_cannot_move_stays_whole(box):
+    box.host("mkdir -p d/sub free; echo made-up >d/sub/key; echo 1 | tee d/f d/sub/g free/f")
+    script = f"! {RENAME} d e; {RENAME} free moved; find . -type f | sort; cat d/sub/key || :"
+    shown = box.inside(script, "--stage", "s", "--hide", "d/sub/key", status=0).stdout
+    assert shown.split() == ["./d/f", "./d/sub/g", "./d/sub/key", "./moved/f"]
+
+
+def test_a_rename_outlasts_a_kill(user):
+    user.host("mkdir d; touch d/{1..3000}")
+    run = user.start(SANDBOX, "--stage", "s", "--", "sh", "-c", f"{RENAME} d e; sleep 600")
+    wait_for(lambda: list(upper(user).glob("[.e]*")), "the start of the move")
+    os.killpg(run.pid, signal.SIGKILL)
+    run.communicate()
+    assert staged(user, "ls -A; ls * | wc -l").stdout in ("d\n3000\n", "e\n3000\n")
+
+
+def test_a_named_sandbox_renames_directories(user):
+    user.host("mkdir a b; touch a/f b/f")
+    flags = ["--stage", "s", "--name", user.top.name]
+    later = f"until test -e go; do sleep 0.01; done; {RENAME} b d; touch done"
+    user.inside(f"{RENAME} a c; ({later}) &>/dev/null &", *flags, status=0)
+    shown = user.inside("touch go; until test -e done; do sleep 0.01; done; echo */f", *flags,
+                        "--timeout", "20s")
+    user.cli("stop", user.top.name, status=0)
+    assert shown.stdout == "c/f d/f\n"
+
+
+def test_a_rename_that_gets_halfway_is_undone(user):
+    if os.geteuid() != 0:
+        pytest.skip("only root can make another user's file")
+    user.host("mkdir -p d/sub; echo 1 | tee d/{a,z} d/sub/{a,foreign,z}; chmod 550 d/sub")
+    os.chown(user.work / "d/sub/foreign", 0, 0)
+    listing = "find . -printf '%p %m\\n' | sort"
+    assert staged(user, f"! {RENAME} d e; {listing}").stdout == user.host(listing).stdout
+    assert stage(user, "diff").stdout == ""
+
+
+def test_a_directory_takes_the_place_of_a_moved_symlink(user):
+    user.host("ln -s /nowhere a")
+    check_like_direct_run(user, "mv a b; mkdir a; echo 1 >a/f")
+
+
 def random_script(rng, count):
     """Operations on a few names, so that they often meet. Those that make no sense just fail."""
     def path():
@@ -151,7 +217,8 @@ def random_script(rng, count):
         (1, lambda: f": <>{path()}"),
         (2, lambda: f"rm -rf {path()}"),
         (1, lambda: f"rmdir {path()}"),
-        (3, lambda: f"mv -T {path()} {path()}"),
+        (2, lambda: f"mv -T {path()} {path()}"),
+        (3, lambda: f"{RENAME} {path()} {path()}"),
         (1, lambda: f"cp -aT {path()} copy && mv -T copy {path()}; rm -rf copy"),
         (1, lambda: f"ln -sfT /nonexistent/{rng.randrange(3)} {path()}"),
         (2, lambda: f"chmod {rng.choice(['700', '755', 'go-r', 'g+w'])} {path()}"),
