@@ -54,9 +54,7 @@ static void drop_taken(struct candidates *candidates)
 
 static int compare_contents(const struct candidate *a, const struct candidate *b)
 {
-	int types = S_ISLNK(a->version.node->mode) - S_ISLNK(b->version.node->mode);
-
-	return types ? types : memcmp(a->digest, b->digest, sizeof a->digest);
+	return memcmp(a->digest, b->digest, sizeof a->digest);
 }
 
 /* Copies of one content are in the order of their names, so that a moved directory lines up. */
@@ -118,8 +116,7 @@ static struct sketch *sketch_of(struct arena *arena, const struct version *versi
 	struct sketch *sketch = arena_alloc(arena, sizeof *sketch);
 	AUTO_BUF struct buf text = { 0 };
 
-	if (!S_ISREG(version->node->mode) ||
-	    tree_read(version->root_fd, version->path, version->node, SKETCH_LIMIT_BYTES, &text) <
+	if (tree_read(version->root_fd, version->path, version->node, SKETCH_LIMIT_BYTES, &text) <
 		    0 ||
 	    strlen(buf_text(&text)) < text.length)
 		return sketch;
@@ -144,8 +141,7 @@ static size_t similarity_percent(const struct sketch *a, const struct sketch *b)
 		i += left <= right;
 		j += left >= right;
 	}
-	/* The sample ends with the first sketch to run out, unless that one holds its whole file.
-	 */
+	/* The sample ends with the first sketch to run out, unless that has its whole file. */
 	if ((i == a->count && i < SKETCH_SIZE) || (j == b->count && j < SKETCH_SIZE))
 		i = a->count, j = b->count;
 	return shared ? 100 * shared / (i > j ? i : j) : 0;
@@ -188,6 +184,12 @@ static void drop_emptied(struct pairs *pairs)
 	pairs->count = kept;
 }
 
+/* `git apply` refuses to put a directory where a renamed symlink was. */
+static bool may_be_renamed(const struct node *node)
+{
+	return S_ISREG(node->mode) && node->size && node->size <= PAIR_LIMIT_BYTES;
+}
+
 static void find_renames(struct pairs *pairs)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -198,8 +200,7 @@ static void find_renames(struct pairs *pairs)
 		struct candidates *side = pair->old.path ? &removed : &added;
 		if (pair + 1 < pairs->items + pairs->count && changes_type(pair, pair + 1))
 			pair++;
-		else if (!(pair->old.path && pair->new.path) && version.node->size &&
-			 version.node->size <= PAIR_LIMIT_BYTES)
+		else if (!(pair->old.path && pair->new.path) && may_be_renamed(version.node))
 			VEC_PUSH(&arena, side, (struct candidate){ pair, version });
 	}
 	if (!removed.count || !added.count)
