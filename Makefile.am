@@ -156,6 +156,7 @@ libsandbox_a_SOURCES = \
 	base/array.h \
 	base/buf.c base/buf.h \
 	base/clock.h \
+	base/digest.h \
 	base/error.c base/error.h \
 	base/fd.c base/fd.h \
 	base/file.c base/file.h \
@@ -311,6 +312,7 @@ libsandbox_a_SOURCES += \
 	store/index_adopt.c \
 	store/index_file.c store/index_file.h \
 	store/index_rows.c store/index_rows.h \
+	store/index_update.c \
 	store/journal.c store/journal.h \
 	store/journal_read.c \
 	store/keys.c store/keys.h \
@@ -373,7 +375,8 @@ libsandbox_a_SOURCES += \
 	runtime/events/seal.c \
 	runtime/events/show.c \
 	runtime/events/summary.c runtime/events/summary.h \
-	runtime/events/table.c runtime/events/table.h
+	runtime/events/table.c runtime/events/table.h \
+	runtime/events/trace.c runtime/events/trace.h
 
 libsandbox_a_SOURCES += \
 	runtime/explain/advice.c runtime/explain/advice.h \

@@ -25,8 +25,8 @@ void situation_complete(struct arena *arena, struct situation *where)
 	const char *alias = user_variable("PWD");
 
 	where->home = user_home(arena);
-	where->writable.capacity =
-		where->writable.count; /* The caller's list is not ours to grow. */
+	/* The caller's list is not ours to grow. */
+	where->writable.capacity = where->writable.count;
 	add_writable(arena, where, "/tmp");
 	add_writable(arena, where, "/var/tmp");
 	add_writable(arena, where, "/dev/shm");

@@ -59,6 +59,23 @@ size_t text_decode(const char *text, size_t length, uint32_t *code_point)
 	return size;
 }
 
+const char *text_truncate(struct arena *arena, const char *text, size_t characters_max)
+{
+	static const char marker[] = "...[truncated]";
+	size_t length = strlen(text), kept = 0, characters = 0;
+
+	for (size_t at = 0; length > characters_max && at < length; characters++) {
+		if (characters == characters_max - (sizeof marker - 1))
+			kept = at;
+		if (characters == characters_max)
+			return arena_printf(arena, "%.*s%s", (int)kept, text, marker);
+		uint32_t code_point = 0;
+		size_t size = text_decode(text + at, length - at, &code_point);
+		at += size ? size : 1;
+	}
+	return text;
+}
+
 /* Controls, and the invisible characters that break or reorder a line. */
 static bool misleads(uint32_t code_point)
 {

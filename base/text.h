@@ -32,6 +32,9 @@ uint64_t text_number_after(const char *text, const char *label);
 /* The length of the UTF-8 character that starts `text`, or 0 if there is no valid one. */
 size_t text_decode(const char *text, size_t length, uint32_t *code_point);
 
+/* `text`, or as much of it as fits in so many characters together with "...[truncated]". */
+const char *text_truncate(struct arena *arena, const char *text, size_t characters_max);
+
 /* Appends one line that is safe on a terminal: controls and invalid bytes become escapes. */
 void text_add_printable(struct buf *out, const char *text);
 const char *text_printable(struct arena *arena, const char *text);

@@ -1,5 +1,6 @@
 #include "base/user.h"
 
+#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -29,6 +30,15 @@ const char *user_home_path(struct arena *arena, const char *name)
 	const char *home = user_home(arena);
 
 	return home ? path_join(arena, home, name) : NULL;
+}
+
+const char *user_absolute_path(struct arena *arena, const char *name)
+{
+	char cwd[PATH_MAX];
+
+	if (name[0] == '/')
+		return name;
+	return getcwd(cwd, sizeof cwd) ? path_join(arena, cwd, name) : NULL;
 }
 
 const char *user_path(struct arena *arena, enum user_directory directory, const char *name)

@@ -11,6 +11,9 @@ const char *user_home(struct arena *arena);
 /* `name` below the home directory; NULL without one. */
 const char *user_home_path(struct arena *arena, const char *name);
 
+/* `name` from the working directory; NULL, with errno set, if it needs one and that is gone. */
+const char *user_absolute_path(struct arena *arena, const char *name);
+
 enum user_directory { USER_CONFIG, USER_DATA, USER_STATE, USER_CACHE };
 
 /* `name` below an XDG base directory; NULL without one. */

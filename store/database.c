@@ -18,8 +18,8 @@ void database_open(struct database *db, const char *path)
 				   &db->cause) < 0;
 	if (db->failed)
 		return;
-	db->calls.sqlite3_config(SQLITE_CONFIG_MEMSTATUS,
-				 0); /* It takes a mutex for each malloc. */
+	/* Its statistics take a mutex for each malloc. */
+	db->calls.sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	note(db, db->calls.sqlite3_open_v2(path, &db->handle,
 					   SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
 	database_run(

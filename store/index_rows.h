@@ -18,6 +18,8 @@ struct event_row {
 
 /* Takes ROW_COLUMNS from the statement's current row. */
 struct event_row rows_read(struct statement *statement);
+/* Binds ROW_COLUMNS, whose strings must last until the step. */
+void rows_bind(struct statement *statement, const struct event_row *row);
 
 void rows_create_tables(struct database *db);
 void rows_create_indexes(struct database *db);

@@ -3,13 +3,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 
 #include "base/fd.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/utc.h"
 #include "store/lock.h"
@@ -39,23 +39,11 @@ static int64_t suffix_time_ms(const char *suffix)
 	return (int64_t)timegm(&tm) * 1000 + ms;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static const char *file_name(const struct journal *journal)
-{
-	const char *slash = strrchr(journal->path, '/');
-
-	return slash ? slash + 1 : journal->path;
-}
-
 static int open_directory(const struct journal *journal)
 {
 	AUTO_BUF struct buf path = { 0 };
 
-	buf_add(&path, journal->path, (size_t)(file_name(journal) - journal->path));
+	buf_add(&path, journal->path, (size_t)(path_base(journal->path) - journal->path));
 	buf_add_char(&path, '.');
 	return openat(journal->dir_fd, path.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
@@ -70,13 +58,12 @@ int journal_list_rotated(const struct journal *journal, struct arena *arena, str
 		return errno == ENOENT ? 0 : fail(err, errno, "cannot list %s.*", journal->path);
 	fd_take(&fd);
 	for (const struct dirent *entry; (entry = readdir(dir));) {
-		const char *suffix = text_after(entry->d_name, file_name(journal));
+		const char *suffix = text_after(entry->d_name, path_base(journal->path));
 		if (suffix && suffix_time_ms(suffix) >= 0)
 			VEC_PUSH(arena, paths, arena_printf(arena, "%s%s", journal->path, suffix));
 	}
 	closedir(dir);
-	if (paths->count)
-		qsort(paths->items, paths->count, sizeof *paths->items, compare_paths);
+	text_sort_unique(paths);
 	return 0;
 }
 

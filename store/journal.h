@@ -46,7 +46,7 @@ int journal_append(const struct journal *journal, const char *lines, size_t leng
 /* Whether a file may grow so large. Past `ulimit -f`, a write draws a fatal signal. */
 bool journal_size_allowed(uint64_t bytes);
 
-/* Appends the paths of the rotated files, oldest first. */
+/* Adds the paths of the rotated files, and sorts the list: the oldest comes first. */
 int journal_list_rotated(const struct journal *journal, struct arena *arena, struct strings *paths,
 			 struct error *err);
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
+#include "base/digest.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -60,11 +61,8 @@ static int start_sodium(struct error *err)
 
 static void set_fingerprint(struct key *key)
 {
-	unsigned char digest[crypto_hash_sha256_BYTES];
-
-	crypto_hash_sha256(digest, key->public, sizeof key->public);
-	sodium_bin2hex(stpcpy(key->fingerprint, FINGERPRINT_PREFIX), 2 * sizeof digest + 1, digest,
-		       sizeof digest);
+	stpcpy(stpcpy(key->fingerprint, FINGERPRINT_PREFIX),
+	       digest_of(key->public, sizeof key->public).hex);
 }
 
 static void expand_seed(const struct secret *seed, struct key *key)

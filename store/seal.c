@@ -57,7 +57,7 @@ static int digest_lines(struct walk *walk, uint64_t limit, struct seal *seal, st
 		buf_add(&hashes, hash, sizeof hash);
 	}
 	walk->lines_read += seal->records;
-	*whole = seal_digest(buf_text(&hashes), hashes.length);
+	*whole = digest_of(buf_text(&hashes), hashes.length);
 	return more < 0 ? -1 : 0;
 }
 
@@ -145,7 +145,7 @@ static int check_seal(struct walk *walk, const struct seal *seal, struct journal
 		return fail(err, 0, "this seal's signature is wrong");
 	if (!text_equal(seal->previous, walk->report->last.hex))
 		return fail(err, 0, "the seal before this one was changed or removed");
-	walk->report->last = seal_digest(line.text, line.length);
+	walk->report->last = digest_of(line.text, line.length);
 	return 0;
 }
 
@@ -222,8 +222,7 @@ static int seal_rest(struct walk *walk, const struct key *key, struct error *err
 
 	while (digest_lines(walk, SEAL_RECORDS_MAX, &seal, &whole, err) == 0) {
 		AUTO_BUF struct buf line = { 0 };
-		/* A file with no whole line gets a seal too, since each one must be accounted for.
-		 */
+		/* Every rotated file must be accounted for, even one with no whole line. */
 		if (!seal.records && (walk->lines_read || text_equal(seal.file, STORE_JOURNAL)))
 			return 0;
 		/* Or a power cut would look like tampering. */
@@ -232,7 +231,7 @@ static int seal_rest(struct walk *walk, const struct key *key, struct error *err
 		seal_format(&seal, key, &line);
 		if (journal_append(&seals, line.data, line.length, err) < 0)
 			return -1;
-		walk->report->last = seal_digest(line.data, line.length - 1);
+		walk->report->last = digest_of(line.data, line.length - 1);
 		walk->report->recent += seal.records;
 		if (seal.records < SEAL_RECORDS_MAX)
 			return 0;

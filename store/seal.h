@@ -1,14 +1,14 @@
 /* A chain of signed digests over the journal, which shows later changes to what it covers. */
 #pragma once
 
+#include "base/digest.h"
 #include "store/seal_line.h"
 #include "store/store.h"
 
 struct seal_report {
 	uint64_t intact, expired; /* Sealed records: checked, and removed by retention. */
 	uint64_t recent; /* Records that no seal covered. */
-	struct digest
-		last; /* Of the newest seal, and so of the whole chain; "" if there is none. */
+	struct digest last; /* Of the newest seal, and so of the chain; "" if there is none. */
 };
 
 /*

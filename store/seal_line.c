@@ -28,16 +28,6 @@ static const struct text_member {
 	{ "sha256", offsetof(struct seal, sha256) },
 };
 
-struct digest seal_digest(const char *text, size_t length)
-{
-	unsigned char hash[crypto_hash_sha256_BYTES];
-	struct digest digest;
-
-	crypto_hash_sha256(hash, (const unsigned char *)text, length);
-	sodium_bin2hex(digest.hex, sizeof digest.hex, hash, sizeof hash);
-	return digest;
-}
-
 void seal_format(const struct seal *seal, const struct key *key, struct buf *out)
 {
 	char marks[sodium_base64_ENCODED_LEN(sizeof seal->marks, BASE64)];

@@ -8,11 +8,6 @@
 
 enum { SEAL_RECORDS_MAX = 4096, SEAL_MARK_BYTES = 4 };
 
-struct digest {
-	char hex[65];
-};
-struct digest seal_digest(const char *text, size_t length);
-
 struct seal {
 	const char *previous; /* The digest of the seal before, or "". */
 	const char *timestamp, *fingerprint;

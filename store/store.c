@@ -1,7 +1,6 @@
 #include "store/store.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <time.h>
@@ -26,10 +25,8 @@ static const char *override_path(struct arena *arena)
 
 	if (!path || *path == '/')
 		return path;
-	char *cwd = getcwd(NULL, 0);
-	path = path_normalize(arena, cwd ? cwd : "/", path);
-	free(cwd);
-	return path;
+	path = user_absolute_path(arena, path);
+	return path ? path_normalize(arena, "/", path) : NULL;
 }
 
 static const char *place_path(struct arena *arena, enum place place)

@@ -36,8 +36,8 @@ static void add_literal(struct expansion *out, const struct piece *piece)
 {
 	if (!piece->length)
 		return;
-	if ((out->flags & VALUE_GUESSED) &&
-	    piece->text[0] == '-') /* What came before may be empty. */
+	/* What came before may be empty. */
+	if ((out->flags & VALUE_GUESSED) && piece->text[0] == '-')
 		out->flags |= out->anchored ? VALUE_HIDES_OPTION : VALUE_MAY_BE_OPTION;
 	out->anchored |= piece->quoted || piece->text[0] != '{';
 
@@ -251,8 +251,8 @@ static void expand_braces(const struct expansion *from, const char *text, unsign
 	}
 	const char *end = group.text + group.length;
 	bool is_list = memchr(group.text, *COMMA, group.length);
-	if (strchr(text, *OPEN) + 1 !=
-	    group.text) /* Nested: the fields come out in another order. */
+	/* The fields of a nested group come out in another order. */
+	if (strchr(text, *OPEN) + 1 != group.text)
 		flags |= VALUE_UNKNOWN | VALUE_SPLITS;
 	for (const char *at = group.text; at <= end && walker_spend(from->walker, strlen(text));) {
 		AUTO_BUF struct buf chosen = { 0 };

@@ -69,7 +69,7 @@ void walker_refuse_depth(struct walker *walker);
 bool walker_descend(struct walker *walker);
 /* Starts a part, to which effects go from now on. */
 struct part *part_begin(struct walker *walker, struct span source);
-/* `note` may be NULL. */
+/* Adds to the current part. `note` may be NULL. */
 struct effect *effect_add(struct walker *walker, enum effect_kind kind, const char *note);
 /* Adds an effect as a part of its own, which no rule about the current program covers. */
 void effect_add_apart(struct walker *walker, struct span source, enum effect_kind kind,

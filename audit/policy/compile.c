@@ -1,8 +1,8 @@
 /* Checks a policy file, and turns it into an image. */
-#include <sodium.h>
 #include <stdalign.h>
 
 #include "audit/policy/policy.h"
+#include "base/digest.h"
 #include "base/text.h"
 
 struct compiler {
@@ -245,14 +245,12 @@ static const char *name_version(struct arena *arena, const struct toml_value *ro
 				struct span text, const char *preset)
 {
 	const struct toml_value *version = toml_get(root, "version");
-	unsigned char digest[crypto_hash_sha256_BYTES];
-	char hex[2 * sizeof digest + 1];
+	struct digest digest = digest_of(text.text, text.length);
 
-	crypto_hash_sha256(digest, (const unsigned char *)text.text, text.length);
-	sodium_bin2hex(hex, sizeof hex, digest, sizeof digest);
 	if (preset)
-		return arena_printf(arena, "builtin-%s@" PACKAGE_VERSION "+sha256:%s", preset, hex);
-	return arena_printf(arena, "user@%s+sha256:%s", version ? version->string : "", hex);
+		return arena_printf(arena, "builtin-%s@" PACKAGE_VERSION "+sha256:%s", preset,
+				    digest.hex);
+	return arena_printf(arena, "user@%s+sha256:%s", version ? version->string : "", digest.hex);
 }
 
 int policy_compile(const char *file, struct span text, const char *preset, struct buf *image,

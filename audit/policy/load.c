@@ -119,5 +119,5 @@ void policy_list_files(struct arena *arena, const char *name, struct strings *fi
 
 	ARRAY_EACH(file, all)
 		if (*file && preset_index(*file) < 0)
-			VEC_PUSH(arena, files, *file);
+			VEC_PUSH(arena, files, user_absolute_path(arena, *file) ?: *file);
 }

@@ -72,7 +72,7 @@ struct policy *policy_from_image(struct arena *arena, const struct policy_image 
 const struct policy *policy_preset(struct arena *arena, unsigned index);
 const struct policy *policy_read(struct arena *arena, const char *file, struct error *err);
 
-/* Appends the files that policy_load() would consider for this name, and for none. */
+/* Appends, as absolute paths, the files that policy_load() considers with or without `name`. */
 void policy_list_files(struct arena *arena, const char *name, struct strings *files);
 
 /* An action as rules see it. */

@@ -1,5 +1,4 @@
-/* Which names announce a secret. A name is judged by its parts: DB_PASSWORD, x-api-key, authToken.
- */
+/* Which names announce a secret, going by their parts: DB_PASSWORD, x-api-key, authToken. */
 #include "audit/redact/text.h"
 
 enum { WORD_MAX = 32, NAME_MAX_BYTES = 128 };

@@ -96,8 +96,7 @@ static const char *scan_all(struct arena *arena, const char *text, size_t length
 	scan.quoting.levels[0] = (struct quote_level){ { text, text }, .script = true };
 	start_command(&scan, text);
 	for (const char *at = text; at < scan.end;) {
-		/* Only contrived text nests values this much; it loses its rest, and leaks nothing.
-		 */
+		/* Only contrived text nests values this much. Losing its rest leaks nothing. */
 		if (scan.looked_at / PASSES_MAX > length) {
 			scan_hide(&scan, (struct range){ at, scan.end }, NULL);
 			break;

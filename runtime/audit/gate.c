@@ -1,7 +1,6 @@
 #include "runtime/audit/gate.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <strings.h>
 
 #include "audit/log.h"
@@ -9,6 +8,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/user.h"
 #include "runtime/cli/say.h"
 
 /* An agent's own terminal is not ours to ask on: only one that our streams are attached to. */
@@ -114,28 +114,17 @@ int gate_judge(struct arena *arena, const struct gate_request *request,
 	return 0;
 }
 
-static void make_absolute(struct arena *arena, struct strings *paths, size_t first)
-{
-	char cwd[PATH_MAX];
-
-	for (size_t i = first; i < paths->count; i++)
-		if (paths->items[i][0] != '/' && getcwd(cwd, sizeof cwd))
-			paths->items[i] = path_join(arena, cwd, paths->items[i]);
-}
-
 void gate_list_files(struct arena *arena, const char *policy, struct strings *policies,
 		     struct strings *logs)
 {
-	size_t first_policy = policies->count, first_log = logs->count;
 	struct error ignored = { 0 }; /* Where there is no log, there is nothing to hide. */
 	struct journal journal;
 
 	policy_list_files(arena, policy, policies);
-	make_absolute(arena, policies, first_policy);
 	if (audit_log_journal(arena, &journal, &ignored) < 0 ||
 	    text_equal(journal.path, "/dev/null"))
 		return;
+	journal.path = user_absolute_path(arena, journal.path) ?: journal.path;
 	VEC_PUSH(arena, logs, journal.path);
 	journal_list_rotated(&journal, arena, logs, &ignored);
-	make_absolute(arena, logs, first_log);
 }

@@ -3,16 +3,16 @@
 #include <fcntl.h>
 
 #include "audit/log.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/utc.h"
 #include "runtime/cli/say.h"
 
 enum { OS_RELEASE_MAX = 64 * 1024 };
 
 void reply_start(struct reply *reply)
 {
-	*reply = (struct reply){ .json = { &reply->text, 2 }, .started_us = utc_now_us() };
+	*reply = (struct reply){ .json = { &reply->text, 2 }, .started_us = clock_us() };
 }
 
 static void open_envelope(struct reply *reply, bool ok)
@@ -47,12 +47,11 @@ static void put_distribution(struct json_writer *json)
 static int close_envelope(struct reply *reply, const char *subsystem)
 {
 	struct json_writer *json = &reply->json;
-	int64_t elapsed_us = utc_now_us() - reply->started_us;
 
 	json_close_object(json);
 	json_open_object(json, "meta");
 	json_put_string(json, "subsystem", subsystem);
-	json_put_integer(json, "duration_ms", elapsed_us > 0 ? elapsed_us / 1000 : 0);
+	json_put_integer(json, "duration_ms", (int64_t)(clock_us() - reply->started_us) / 1000);
 	put_distribution(json);
 	json_put_bool(json, "dry_run", false);
 	json_close_object(json);

@@ -8,7 +8,7 @@
 struct reply {
 	struct buf text;
 	struct json_writer json;
-	int64_t started_us;
+	uint64_t started_us;
 };
 
 /* Starts the clock. The reply must not move afterwards. */

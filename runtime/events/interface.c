@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "runtime/cli/say.h"
-#include "runtime/events/compose.h"
+#include "runtime/events/trace.h"
 
 const struct option_spec interface_leading_options[] = {
 	{ "--trace-context", OPTION_TEXT, 0, "JSON" },
@@ -27,7 +27,7 @@ static int take_trace(const struct invocation *call, struct trace_context *trace
 			return fail(err, 0, "missing trace context value");
 		}
 	}
-	return compose_parse_trace(call->arena, text, trace, err) < 0 ? -1 : taken;
+	return trace_parse(call->arena, text, trace, err) < 0 ? -1 : taken;
 }
 
 int interface_parse(const struct invocation *call, void *options, struct trace_context *trace,
@@ -39,9 +39,7 @@ int interface_parse(const struct invocation *call, void *options, struct trace_c
 	if (taken < 0)
 		return -1;
 	signal(SIGXFSZ, SIG_IGN); /* So that `ulimit -f` fails a write, as a full disk does. */
-	static const struct option_spec none[] = { { 0 } };
-	const struct option_spec *table = call->command->options;
-	if (options_parse(call->arena, table ? table : none, call->args + taken, options, NULL,
+	if (options_parse(call->arena, call->command->options, call->args + taken, options, NULL,
 			  err) == 0)
 		return 0;
 	if (!text_after(err->text, "unknown option --trace-context"))

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runtime/cli/say.h"
 #include "runtime/events/compose.h"
+#include "runtime/events/trace.h"
 #include "store/keys.h"
 #include "store/store.h"
 
@@ -30,7 +31,7 @@ struct run_record *record_open(struct arena *arena, const char *trace_context, s
 {
 	struct run_record *record = arena_alloc(arena, sizeof *record);
 
-	if (compose_parse_trace(arena, trace_context, &record->trace, err) < 0)
+	if (trace_parse(arena, trace_context, &record->trace, err) < 0)
 		return NULL;
 	record->id = event_new_id(arena);
 	if (!record->trace.trace_id)
@@ -52,7 +53,7 @@ static void begin(const struct run_record *record, struct draft *draft, struct e
 
 static void put_text(struct draft *draft, const char *key, const char *text)
 {
-	compose_put_text(&draft->arena, &draft->json, key, text);
+	json_put_string(&draft->json, key, redact_text(&draft->arena, text));
 }
 
 static void complain(struct run_record *record, const char *what, const char *cause)
@@ -83,9 +84,8 @@ static void put_command(struct draft *draft, const char *const *argv)
 	AUTO_BUF struct buf command = { 0 };
 
 	text_add_shell_words(&command, redact_argv(&draft->arena, argv));
-	json_put_string(
-		&draft->json, "command",
-		compose_truncate(&draft->arena, buf_text(&command), COMMAND_CHARACTERS_MAX));
+	json_put_string(&draft->json, "command",
+			text_truncate(&draft->arena, buf_text(&command), COMMAND_CHARACTERS_MAX));
 }
 
 void record_start(struct run_record *record, const struct run_start *start)

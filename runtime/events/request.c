@@ -5,6 +5,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "runtime/cli/say.h"
 #include "runtime/events/interface.h"
 
@@ -15,6 +16,9 @@ struct flags {
 	const char *since, *until, *last_hours, *limit, *offset, *output, *count_by;
 	bool count, summary, follow;
 };
+
+/* Both types and categories, in a store that agent-sec-cli has written to. */
+#define SCANS "code_scan prompt_scan pii_scan skill_ledger"
 
 #define AT(member) offsetof(struct flags, member)
 
@@ -112,14 +116,13 @@ static int read_page(const struct flags *flags, struct query *query, struct erro
 
 static int read_output(const struct flags *flags, struct events_request *request, struct error *err)
 {
-	static const char formats[][6] = {
-		[OUTPUT_TABLE] = "table", [OUTPUT_JSON] = "json", [OUTPUT_JSONL] = "jsonl"
-	};
+	int format =
+		flags->output ? words_index(OUTPUT_FORMATS, span_of(flags->output)) : OUTPUT_TABLE;
 
-	while (flags->output && !text_equal(flags->output, formats[request->output]))
-		if (++request->output == ARRAY_COUNT(formats))
-			return fail(err, 0, "--output must be table, json or jsonl, not '%s'",
-				    flags->output);
+	if (format < 0)
+		return fail(err, 0, "--output must be table, json or jsonl, not '%s'",
+			    flags->output);
+	request->output = (enum events_output)format;
 	if (flags->count_by && !query_can_count_by(flags->count_by))
 		return fail(
 			err, 0,
@@ -133,18 +136,10 @@ static int read_output(const struct flags *flags, struct events_request *request
 	return 0;
 }
 
-/* `known` is a list such as "one, two". */
 static void warn_if_unknown(const char *what, const char *value, const char *known)
 {
-	if (!value)
-		return;
-	for (const char *word = known; *word; word += strspn(word, ", ")) {
-		size_t length = strcspn(word, ",");
-		if (strncmp(word, value, length) == 0 && !value[length])
-			return;
-		word += length;
-	}
-	say_as("Warning: ", "unknown %s '%s'; known ones are %s", what, value, known);
+	if (value && !words_have(known, value))
+		say_as("Warning: ", "unknown %s '%s'; known ones are: %s", what, value, known);
 }
 
 int request_parse(const struct invocation *call, struct events_request *request, struct error *err)
@@ -160,12 +155,9 @@ int request_parse(const struct invocation *call, struct events_request *request,
 	    read_page(&flags, &request->query, err) < 0 || read_output(&flags, request, err) < 0)
 		return -1;
 	warn_if_unknown("event type", flags.query.event_type,
-			EVENT_START ", " EVENT_EXIT ", " EVENT_DENIAL ", " EVENT_PREHOOK
-				    ", harden, verify, summary, code_scan, prompt_scan, pii_scan, "
-				    "skill_ledger");
+			EVENT_START " " EVENT_EXIT " " EVENT_DENIAL " " EVENT_PREHOOK
+				    " harden verify summary " SCANS);
 	warn_if_unknown("category", flags.query.category,
-			EVENT_CATEGORY
-			", hardening, asset_verify, summary, code_scan, prompt_scan, "
-			"pii_scan, skill_ledger");
+			EVENT_CATEGORY " hardening asset_verify summary " SCANS);
 	return 0;
 }

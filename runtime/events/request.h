@@ -4,6 +4,7 @@
 #include "runtime/cli/command.h"
 #include "store/query.h"
 
+#define OUTPUT_FORMATS "table json jsonl" /* In the order of the enum. */
 enum events_output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_JSONL, OUTPUT_COUNT, OUTPUT_SUMMARY };
 
 struct events_request {

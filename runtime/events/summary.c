@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "runtime/events/compose.h"
 #include "runtime/events/gist.h"
 
 enum { TALLY_NAMES_MAX = 256, TALLY_SHOWN = 8, REFUSED_SHOWN = 20, RUNS_SHOWN = 10, WIDTH = 120 };
@@ -90,10 +89,10 @@ static void listing_add(struct listing *listing, uint64_t shown, const struct gi
 	if (++listing->total > shown)
 		return;
 	buf_printf(&listing->lines, "  %s  %s\n", gist->time,
-		   compose_truncate(&arena, gist->action, WIDTH));
+		   text_truncate(&arena, gist->action, WIDTH));
 	if (*note)
 		buf_printf(&listing->lines, "  %*s  %s\n", (int)strlen(gist->time), "",
-			   compose_truncate(&arena, note, 2 * WIDTH));
+			   text_truncate(&arena, note, 2 * WIDTH));
 }
 
 static void listing_write(const struct listing *listing, uint64_t shown, const char *heading,

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "runtime/events/compose.h"
 #include "runtime/events/gist.h"
 
 enum { PAGE_BYTES = 256 << 10, GAP = 2, PADDED_WIDTH_MAX = 64, COMMAND_WIDTH_MIN = 40 };
@@ -55,9 +54,8 @@ static void look_up_command(struct index *index, const struct query_row *ending,
 {
 	AUTO_JSON cJSON *details = event_parse(ending->row.details, strlen(ending->row.details));
 	struct query query = { .event_id = json_member_string(details, "sandbox_id") };
-	struct error ignored = {
-		0
-	}; /* The index keeps a failure for the query that is under way. */
+	/* The index keeps a failure for the query that is under way. */
+	struct error ignored = { 0 };
 
 	if (query.event_id)
 		query_each(index, &query, take_command, &lookup, &ignored);
@@ -101,8 +99,8 @@ static void add_row(struct table *table, const struct table_row *row, size_t ter
 	}
 	const char *command = row->cells[COMMAND];
 	if (terminal_width)
-		command = compose_truncate(&table->arena, command,
-					   MAX(terminal_width, used + COMMAND_WIDTH_MIN) - used);
+		command = text_truncate(&table->arena, command,
+					MAX(terminal_width, used + COMMAND_WIDTH_MIN) - used);
 	buf_printf(out, "%s\n", command);
 }
 

@@ -86,8 +86,7 @@ static const struct agent agents[] = {
 		.advice = PROMPTS_ADVICE,
 	},
 	{
-		/* Its manual promises both "ask" and updatedInput; it blocks on one and drops the
-		   other. */
+		/* Despite its manual, it blocks on "ask" and drops updatedInput. */
 		.name = "qwen",
 		.title = "Qwen Code",
 		.traits = AGENT_TAKES_COMMENTS,

@@ -34,8 +34,7 @@ struct agent {
 	char folder[16], file[16];
 	char folder_variable[24], home_variable[24]; /* These move the user's folder. */
 	char event[16], tools[24]; /* The tools are separated by "|". */
-	char later_events[2]
-			 [24]; /* These bring a command's output, and take a note for the model. */
+	char later_events[2][24]; /* These bring a command's output, and take a note. */
 	char guard_key[16], guard_value[16]; /* Makes a hook that times out block the command. */
 
 	/* Its calls */

@@ -1,11 +1,10 @@
 #include "runtime/hook/answer.h"
 
-#include <sodium.h>
-#include <string.h>
-
+#include "base/digest.h"
+#include "base/text.h"
 #include "runtime/cli/say.h"
-#include "runtime/events/compose.h"
 #include "runtime/events/prehook.h"
+#include "runtime/events/trace.h"
 #include "runtime/hook/decide.h"
 #include "runtime/hook/prospect.h"
 #include "runtime/hook/rewrite.h"
@@ -15,34 +14,10 @@
 static const char *conversation_name(struct arena *arena, const struct tool_call *call,
 				     const char *workspace)
 {
-	enum { NAME_BYTES = 6 };
 	const char *text = arena_printf(arena, "%s\n%s", call->trace.session_id, workspace);
-	unsigned char digest[crypto_hash_sha256_BYTES];
-	char hex[2 * NAME_BYTES + 1];
 
-	crypto_hash_sha256(digest, (const unsigned char *)text, strlen(text));
-	sodium_bin2hex(hex, sizeof hex, digest, NAME_BYTES);
-	return arena_printf(arena, "%s-%s", call->agent->name, hex);
-}
-
-static const char *trace_argument(struct arena *arena, const struct trace_context *trace)
-{
-	const struct {
-		const char *key, *value;
-	} ids[] = { { "trace_id", trace->trace_id },
-		    { "session_id", trace->session_id },
-		    { "run_id", trace->run_id },
-		    { "call_id", trace->call_id },
-		    { "tool_call_id", trace->tool_call_id } };
-	AUTO_BUF struct buf text = { 0 };
-	struct json_writer json = { .out = &text };
-
-	json_open_object(&json, NULL);
-	ARRAY_EACH(id, ids)
-		if (id->value)
-			json_put_string(&json, id->key, id->value);
-	json_close_object(&json);
-	return arena_strdup(arena, text.data);
+	return arena_printf(arena, "%s-%.12s", call->agent->name,
+			    digest_of(text, strlen(text)).hex);
 }
 
 static struct strings run_words(struct arena *arena, const struct hook_flags *flags,
@@ -64,7 +39,7 @@ static struct strings run_words(struct arena *arena, const struct hook_flags *fl
 		VEC_PUSH(arena, &words, conversation_name(arena, call, places->workspace));
 	}
 	VEC_PUSH(arena, &words, "--trace-context");
-	VEC_PUSH(arena, &words, trace_argument(arena, call->input ? &call->trace : &lasting));
+	VEC_PUSH(arena, &words, trace_format(arena, call->input ? call->trace : lasting));
 	return words;
 }
 
@@ -82,8 +57,7 @@ static void record(struct arena *arena, const struct tool_call *call, const stru
 {
 	bool open = !ruling->sandboxed || run->settings.network != NETWORK_DENIED;
 	struct prehook event = { .decision = decision_word(ruling),
-				 .command =
-					 compose_truncate(arena, call->command, REWRITE_MAX_BYTES),
+				 .command = text_truncate(arena, call->command, REWRITE_MAX_BYTES),
 				 .reasons = ruling->reason,
 				 .network_policy = open ? "enabled" : "restricted",
 				 .cwd = run->places.cwd };
@@ -97,7 +71,7 @@ static void record(struct arena *arena, const struct tool_call *call, const stru
 }
 
 static int answer_command(struct arena *arena, const struct hook_flags *flags, const char *program,
-			  const struct tool_call *call, struct reply *reply, struct error *err)
+			  const struct tool_call *call, struct hook_reply *reply, struct error *err)
 {
 	struct question question = { .call = call, .auto_approve = flags->auto_approve };
 	struct prospect run;
@@ -134,14 +108,14 @@ int hook_answer(struct arena *arena, const struct hook_flags *flags, const char 
 {
 	AUTO_JSON cJSON *json = json_parse(buf_text(input), input->length, err);
 	struct tool_call call = { 0 };
-	struct reply reply = { REPLY_PASS };
+	struct hook_reply reply = { REPLY_PASS };
 	struct trace_context given = { 0 };
 
 	if (!json || call_read(flags->agent, NULL, json, &call, err) < 0) {
 		error_add(err, 0, "cannot read the tool call");
 		return record_failure(&call, err);
 	}
-	if (compose_parse_trace(arena, flags->run.trace_context, &given, err) < 0)
+	if (trace_parse(arena, flags->run.trace_context, &given, err) < 0)
 		return record_failure(&call, err);
 	if (!call.trace.trace_id)
 		call.trace.trace_id = given.trace_id ? given.trace_id : event_new_id(arena);

@@ -8,8 +8,8 @@ static void object(struct arena *arena, struct ruling *ruling, enum reply_verdic
 		   const char *reason, const char *advice)
 {
 	ruling->reason = reason;
-	ruling->reply = (struct reply){ verdict, arena_printf(arena, "linux-sandbox: %s%s", reason,
-							      advice) };
+	ruling->reply = (struct hook_reply){ verdict, arena_printf(arena, "linux-sandbox: %s%s",
+								   reason, advice) };
 }
 
 static bool refuse_if_too_long(struct arena *arena, const char *command, struct ruling *ruling)

@@ -17,7 +17,7 @@ struct question {
 };
 
 struct ruling {
-	struct reply reply;
+	struct hook_reply reply;
 	struct action action;
 	struct decision decision; /* The policy's. */
 	bool sandboxed;

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/user.h"
 
 enum { SETTINGS_MAX_BYTES = 4 * 1024 * 1024 };
 
@@ -24,16 +25,13 @@ static const char *name_settings(struct arena *arena, const struct installation 
 {
 	const struct agent *agent = wanted->agent;
 	const char *folder = wanted->project ? agent->folder : agent_user_folder(arena, agent);
-	char cwd[PATH_MAX];
 
 	if (!folder)
 		error_add(err, 0, "there is no home directory; set HOME, or use --project");
-	else if (*folder == '/')
-		return path_join(arena, folder, agent->file);
-	else if (getcwd(cwd, sizeof cwd))
-		return path_join(arena, path_join(arena, cwd, folder), agent->file);
-	else
+	else if (!(folder = user_absolute_path(arena, folder)))
 		error_add(err, errno, "cannot find the working directory");
+	else
+		return path_join(arena, folder, agent->file);
 	return NULL;
 }
 

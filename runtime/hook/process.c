@@ -42,8 +42,7 @@ static long parent_of(struct arena *arena, long pid)
 	AUTO_BUF struct buf status = { 0 };
 
 	read_proc(arena, pid, "status", &status);
-	const char *line = strstr(buf_text(&status), "\nPPid:");
-	return line ? strtol(line + strlen("\nPPid:"), NULL, 10) : 0;
+	return (long)text_number_after(buf_text(&status), "\nPPid:");
 }
 
 struct strings process_arguments(struct arena *arena, const struct agent *agent)

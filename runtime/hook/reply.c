@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* NULL leaves the decision to the agent. */
-static const char *verdict_word(const struct agent *agent, const struct reply *reply)
+static const char *verdict_word(const struct agent *agent, const struct hook_reply *reply)
 {
 	switch (reply->verdict) {
 	case REPLY_DENY:
@@ -28,7 +28,7 @@ static void put_if_set(struct json_writer *json, const char *key, const char *va
 
 /* Most agents replace the whole input, so every other argument goes back too. */
 static void put_input(struct json_writer *json, const char *key, const struct tool_call *call,
-		      const struct reply *reply)
+		      const struct hook_reply *reply)
 {
 	if (!reply->command)
 		return;
@@ -40,7 +40,7 @@ static void put_input(struct json_writer *json, const char *key, const struct to
 	json_close_object(json);
 }
 
-void reply_compose(const struct tool_call *call, const struct reply *reply, struct buf *out)
+void reply_compose(const struct tool_call *call, const struct hook_reply *reply, struct buf *out)
 {
 	const char *verdict = verdict_word(call->agent, reply);
 	struct json_writer json = { .out = out };

@@ -10,11 +10,11 @@ enum reply_verdict {
 	REPLY_DENY,
 };
 
-struct reply {
+struct hook_reply {
 	enum reply_verdict verdict;
 	const char *reason; /* For asking and denying. */
 	const char *command; /* What is to run instead; or NULL. */
 };
 
 /* Appends what the hook prints, which may be nothing. */
-void reply_compose(const struct tool_call *call, const struct reply *reply, struct buf *out);
+void reply_compose(const struct tool_call *call, const struct hook_reply *reply, struct buf *out);

@@ -1,11 +1,10 @@
-/* The input as each kind of line that the store reads: an event, a seal, a trace context, a time.
- */
+/* The input as each thing that the store reads: an event, a seal, a trace context, a time. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/events/compose.h"
 #include "runtime/events/gist.h"
 #include "runtime/events/prehook.h"
+#include "runtime/events/trace.h"
 #include "store/seal_line.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -52,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    seal_is_signed_by(text, size, &(struct key){ 0 }))
 		abort();
 	utc_parse(text, &time_us, &err);
-	compose_parse_trace(&arena, text, &trace, &err);
+	trace_parse(&arena, text, &trace, &err);
 	prehook_compose(&(struct prehook){ .command = text }, &trace, &line);
 	expect_event(&line);
 	return 0;

@@ -22,7 +22,7 @@ static void answer(struct arena *arena, const struct tool_call *call)
 	if (!undone ||
 	    !text_equal(undone + strspn(undone, " "), call->command + strspn(call->command, " ")))
 		abort();
-	struct reply reply = { REPLY_ASK, call->command, call->input ? command.data : NULL };
+	struct hook_reply reply = { REPLY_ASK, call->command, call->input ? command.data : NULL };
 	reply_compose(call, &reply, &out);
 	AUTO_JSON cJSON *again = json_parse(out.data, out.length, &err);
 	/* The reply nests the input one level deeper than the call did. */

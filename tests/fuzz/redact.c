@@ -13,8 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct strings argv = { 0 };
-	char *text =
-		calloc(size + 1, 1); /* Of the exact size, so that the sanitizer sees its ends. */
+	/* Of the exact size, so that the sanitizer sees its ends. */
+	char *text = calloc(size + 1, 1);
 	const char *last = text;
 
 	memcpy(text, data, size);
