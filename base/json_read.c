@@ -48,6 +48,37 @@ cJSON *json_parse(const char *text, size_t length, struct error *err)
 	return NULL;
 }
 
+/* The UTF-16 unit that the escape at `at` spells, or -1. */
+static long escaped_unit(const char *at)
+{
+	char digits[5] = "";
+
+	if (!text_after(at, "\\u"))
+		return -1;
+	memcpy(digits, at + 2, strnlen(at + 2, 4));
+	return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+}
+
+cJSON *json_parse_lossy(const char *text, size_t length, struct error *err)
+{
+	enum { ESCAPE = sizeof "\\u0000" - 1, HALF_MASK = 0xfc00, HIGH = 0xd800, LOW = 0xdc00 };
+	AUTO_BUF struct buf copy = { 0 };
+	cJSON *value = json_parse(text, length, err);
+
+	if (value)
+		return value;
+	error_clear(err);
+	buf_add(&copy, text, length);
+	for (char *at = copy.data; (at = strchr(at, '\\')) && at[1]; at += 2) {
+		long unit = escaped_unit(at), half = unit & HALF_MASK;
+		if (half == HIGH && (escaped_unit(at + ESCAPE) & HALF_MASK) == LOW)
+			at += ESCAPE;
+		else if (unit == 0 || half == HIGH || half == LOW)
+			memcpy(at, (char[ESCAPE]){ "\\ufffd" }, ESCAPE);
+	}
+	return json_parse(copy.data, copy.length, err);
+}
+
 cJSON *json_member(const cJSON *object, const char *key)
 {
 	cJSON *found = NULL;

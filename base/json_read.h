@@ -18,6 +18,9 @@ static inline void json_release(cJSON **value)
  */
 cJSON *json_parse(const char *text, size_t length, struct error *err);
 
+/* For text that is only to be shown: an escaped NUL or half a character is read as U+FFFD. */
+cJSON *json_parse_lossy(const char *text, size_t length, struct error *err);
+
 /* A member by its exact name; the last one if it repeats, as in JavaScript and Python. */
 cJSON *json_member(const cJSON *object, const char *key);
 /* NULL unless the member is a string. */

@@ -63,19 +63,10 @@ void event_put_head(struct json_writer *json, const struct event *event)
 
 cJSON *event_parse(const char *text, size_t length)
 {
-	static const char nul[] = "\\u0000", replacement[] = "\\ufffd";
-	AUTO_BUF struct buf copy = { 0 };
 	struct error ignored;
 
 	error_clear(&ignored);
-	cJSON *value = json_parse(text, length, &ignored);
-	if (value || !memmem(text, length, nul, sizeof nul - 1))
-		return value;
-	buf_add(&copy, text, length);
-	for (char *at = copy.data; (at = strchr(at, '\\')) && at[1]; at += 2)
-		if (strncmp(at, nul, sizeof nul - 1) == 0)
-			memcpy(at, replacement, sizeof replacement - 1);
-	return json_parse(copy.data, copy.length, &ignored);
+	return json_parse_lossy(text, length, &ignored);
 }
 
 void event_put_details(struct json_writer *json, const char *details)

@@ -36,7 +36,7 @@ void event_put_details(struct json_writer *json, const char *details);
 /* After "details": ends the object as a line of the journal. */
 void event_end_line(struct json_writer *json);
 
-/* NULL unless the text is JSON. An escaped NUL, which C cannot hold, is read as U+FFFD. */
+/* NULL unless the text is JSON. */
 cJSON *event_parse(const char *text, size_t length);
 /* Whether `value` is an event. The strings that fill `event` belong to it. */
 bool event_read(const cJSON *value, struct event *event, int64_t *time_us);

@@ -5,19 +5,6 @@
 #include "runtime/explain/hindsight.h"
 #include "runtime/hook/prospect.h"
 
-/* Output may hold a NUL, or half a character where the agent cut it. The parser takes neither. */
-static cJSON *parse_leniently(struct arena *arena, const struct buf *input, struct error *err)
-{
-	char *text = arena_strndup(arena, buf_text(input), input->length);
-
-	for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
-		bool surrogate = strncasecmp(at, "\\ud", 3) == 0 && at[3] > '7';
-		if (text_after(at, "\\u0000") || (surrogate && strnlen(at, 6) == 6))
-			memcpy(at + 2, (char[]){ 'f', 'f', 'f', 'd' }, 4);
-	}
-	return json_parse(text, strlen(text), err);
-}
-
 static const char *find_event(const struct agent *agent, const cJSON *json)
 {
 	const char *named = json_member_string(json, "hook_event_name");
@@ -70,7 +57,8 @@ static void compose_reply(const char *event, const struct strings *lines, struct
 int afterword_answer(struct arena *arena, const struct hook_flags *flags, const char *program,
 		     const struct buf *input, struct buf *out, struct error *err)
 {
-	AUTO_JSON cJSON *json = parse_leniently(arena, input, err);
+	/* Output may hold a NUL, or half a character where the agent cut it. */
+	AUTO_JSON cJSON *json = json_parse_lossy(buf_text(input), input->length, err);
 	const char *event = find_event(flags->agent, json);
 	struct complaints complaints = { 0 };
 	struct strings lines = { 0 };

@@ -101,9 +101,10 @@ static const struct agent agents[] = {
 		.session_key = "session_id",
 		.style = REPLY_PERMISSION_DECISION,
 		.deny_word = "deny",
-		.advice = "Qwen Code cannot rewrite a command, so each is judged as unsandboxed.\n"
-			  "What the policy allows runs outside the sandbox. The rest is refused,\n"
-			  "and the model is told how to run it in the sandbox itself.\n",
+		.advice =
+			"Qwen Code cannot rewrite a command, so each is judged as unsandboxed.\n"
+			"What the policy allows, but for git, runs outside the sandbox. The rest is\n"
+			"refused, and the model is told how to run it in the sandbox itself.\n",
 	},
 	{
 		.name = "cursor",

@@ -52,19 +52,27 @@ static const char *decision_word(const struct ruling *ruling)
 	return ruling->sandboxed ? "sandbox" : "allow";
 }
 
+static int record_event(struct arena *arena, const struct tool_call *call, struct prehook event,
+			struct error *err)
+{
+	if (call->command)
+		event.command = text_truncate(arena, call->command, REWRITE_MAX_BYTES);
+	return prehook_record(&event, &call->trace, err);
+}
+
 static void record(struct arena *arena, const struct tool_call *call, const struct prospect *run,
 		   const struct ruling *ruling)
 {
 	bool open = !ruling->sandboxed || run->settings.network != NETWORK_DENIED;
 	struct prehook event = { .decision = decision_word(ruling),
-				 .command = text_truncate(arena, call->command, REWRITE_MAX_BYTES),
+
 				 .reasons = ruling->reason,
 				 .network_policy = open ? "enabled" : "restricted",
 				 .cwd = run->places.cwd };
 	struct log_source source = { call->agent->name, call->trace.session_id };
 	struct error event_err = { 0 }, log_err = { 0 };
 
-	if (prehook_record(&event, &call->trace, &event_err) < 0)
+	if (record_event(arena, call, event, &event_err) < 0)
 		say("the event was not recorded: %s", event_err.text);
 	if (audit_log_append(arena, &ruling->action, &ruling->decision, &source, &log_err) < 0)
 		say("the decision was not logged: %s", log_err.text);
@@ -94,12 +102,13 @@ static int answer_command(struct arena *arena, const struct hook_flags *flags, c
 }
 
 /* The failure itself is the message, so one to record it goes unsaid. */
-static int record_failure(const struct tool_call *call, const struct error *err)
+static int record_failure(struct arena *arena, const struct tool_call *call,
+			  const struct error *err)
 {
-	struct prehook event = { "block", call->command, err->text, NULL, call->cwd };
+	struct prehook event = { .decision = "block", .reasons = err->text, .cwd = call->cwd };
 	struct error ignored = { 0 };
 
-	prehook_record(&event, &call->trace, &ignored);
+	record_event(arena, call, event, &ignored);
 	return -1;
 }
 
@@ -113,14 +122,14 @@ int hook_answer(struct arena *arena, const struct hook_flags *flags, const char 
 
 	if (!json || call_read(flags->agent, NULL, json, &call, err) < 0) {
 		error_add(err, 0, "cannot read the tool call");
-		return record_failure(&call, err);
+		return record_failure(arena, &call, err);
 	}
 	if (trace_parse(arena, flags->run.trace_context, &given, err) < 0)
-		return record_failure(&call, err);
+		return record_failure(arena, &call, err);
 	if (!call.trace.trace_id)
 		call.trace.trace_id = given.trace_id ? given.trace_id : event_new_id(arena);
 	if (call.command && answer_command(arena, flags, program, &call, &reply, err) < 0)
-		return record_failure(&call, err);
+		return record_failure(arena, &call, err);
 	reply_compose(&call, &reply, out);
 	return 0;
 }

@@ -93,7 +93,7 @@ static bool skips_prompt(struct arena *arena, const struct question *question,
 		rules_trust_project(arena, call->agent, question->places->project));
 }
 
-static enum outcome policy_outcome(const struct question *question, struct decision decision)
+static enum outcome outcome_inside(const struct question *question, struct decision decision)
 {
 	return decision.outcome == OUTCOME_ASK && question->approved ? OUTCOME_ALLOW
 								     : decision.outcome;
@@ -108,7 +108,7 @@ static const char *advise_sandbox(struct arena *arena, const struct question *qu
 	const char *command =
 		runs_any(inside.analysis, PACKAGE) ? "COMMAND" : ruling->action.script;
 
-	if (policy_outcome(question, inside) != OUTCOME_ALLOW)
+	if (outcome_inside(question, inside) != OUTCOME_ALLOW)
 		return NULL;
 	return arena_printf(arena, ". It may run in the sandbox, written exactly like this:\n%s",
 			    wrap(arena, &question->run, command, REWRITE_PLAIN));
@@ -119,7 +119,9 @@ static void weigh(struct arena *arena, const struct question *question, struct r
 	const struct agent *agent = question->call->agent;
 	const struct analysis *analysis = ruling->decision.analysis;
 	const struct agent_rule *rule = rules_objection(arena, &question->rules, analysis);
-	enum outcome outcome = policy_outcome(question, ruling->decision);
+	/* --approved is an option of the run: it lets nothing out of the sandbox. */
+	enum outcome outcome = ruling->sandboxed ? outcome_inside(question, ruling->decision)
+						 : ruling->decision.outcome;
 	const char *reason, *advice = NULL;
 
 	if (rule && rule->outcome >= outcome && outcome != OUTCOME_DENY && ruling->sandboxed) {
@@ -134,6 +136,10 @@ static void weigh(struct arena *arena, const struct question *question, struct r
 	} else if (outcome != OUTCOME_ALLOW) {
 		reason = decision_describe(arena, &ruling->decision);
 		advice = ruling->sandboxed ? NULL : advise_sandbox(arena, question, ruling);
+	} else if (!ruling->sandboxed && runs_any(analysis, "git")) {
+		/* A sandboxed command can make a repository, with settings of its choice. */
+		reason = "git runs the programs that a repository's settings name";
+		advice = advise_sandbox(arena, question, ruling);
 	} else {
 		ruling->reason = ruling->decision.reason;
 		if (skips_prompt(arena, question, analysis))

@@ -51,6 +51,12 @@ def test_torn_and_foreign_lines_are_passed_over(user):
     assert "are not events: 4\n" in user.cli("events", "--summary", status=0).stdout
 
 
+def test_an_event_with_half_a_character_is_kept(user):
+    """Python writes a file name that is not UTF-8 so."""
+    user.write(user.data / JOURNAL, json.dumps(event("\udcff 😀 \ud83d\\ud83d")) + "\n")
+    assert commands(user) == ["\ufffd 😀 \ufffd\\ud83d"]
+
+
 def overwrite(path, offset, length):
     with path.open("r+b") as file:
         file.seek(offset)

@@ -184,6 +184,14 @@ def test_qwen_is_told_how_to_use_the_sandbox(user):
         assert ask(user, "qwen", widened).verdict == "deny"
 
 
+@pytest.mark.parametrize("command, flags", [("make", ["--approved"]), (ASKED, ["--approved"]),
+                                            ("ls; git -C sub status", [])])
+def test_qwen_runs_no_code_outside_the_sandbox(user, command, flags):
+    refused = ask(user, "qwen", command, *flags)
+    assert refused.verdict == "deny"
+    assert ask(user, "qwen", refused.reason.split("\n", 1)[1], *flags).json == {}
+
+
 @pytest.mark.parametrize("agent", REWRITING)
 def test_the_model_cannot_choose_the_workspace(user, agent):
     elsewhere = user.mkdir(user.top / "elsewhere")
@@ -264,7 +272,9 @@ def test_a_command_too_long_for_the_kernel_is_refused(user):
     for word in "''" * 20000, "a" * (4 << 20):
         reply = ask(user, "claude", "echo " + word)
         assert reply.verdict == "deny" and "longer than" in reply.reason
-    assert (user.data / "security-events.jsonl").stat().st_size < 1 << 20
+    user.cli("hook", "claude", "--policy", "/absent", status=2,
+             input=tool_call(user, "claude", "a" * (4 << 20)))
+    assert (user.data / "security-events.jsonl").stat().st_size < 2 << 20
 
 
 @pytest.mark.parametrize("shell", ["bash", "zsh"])
@@ -413,6 +423,28 @@ def test_other_agents_deny_rules_still_hold(user, agent, path, text):
     user.write(user.home / path, text)
     assert ask(user, agent, "make a -j2").verdict == "deny"
     assert ask(user, agent, "make b").verdict == "allow"
+
+
+@pytest.mark.parametrize("regex, verdicts", [
+    ("make a", "deny allow allow"), ("make (a|c)", "ask ask allow"), ("^makes? a", "ask ask allow"),
+    ("make a|ls", "ask ask ask"), ("make [(]a|ls", "ask ask ask"), (".*a", "ask ask ask"),
+])
+def test_what_a_denying_expression_may_match_is_asked_about(user, regex, verdicts):
+    user.write(user.home / ".gemini/policies/a.toml",
+               f"[[rule]]\ncommandRegex = '{regex}'\ndecision = 'deny'\n")
+    assert [ask(user, "gemini", command).verdict
+            for command in ("make a", "make b", "ls")] == verdicts.split()
+
+
+@pytest.mark.parametrize("rule, verdict", [
+    ("commandPrefix = 'make'", "ask"), ("commandRegex = '.*b'", "deny"),
+    ("commandPrefix = 'make'\nmodes = ['plan']", "deny"),
+])
+def test_only_a_rule_that_surely_applies_lifts_a_denial(user, rule, verdict):
+    user.write(user.home / ".gemini/policies/a.toml",
+               "[[rule]]\ncommandPrefix = 'make'\ndecision = 'deny'\npriority = 1\n"
+               f"[[rule]]\n{rule}\ndecision = 'ask_user'\npriority = 2\n")
+    assert ask(user, "gemini", "make a").verdict == verdict
 
 
 def test_a_rule_with_a_misspelt_decision_is_asked_about(user):

@@ -153,10 +153,35 @@ static struct strings strings_of(struct arena *arena, const struct toml_value *t
 	return strings;
 }
 
+/* JavaScript's expressions are not ours to evaluate, so ask about all that starts as one must. */
+static void add_expression(struct rule_reader reader, enum outcome outcome, const char *regex)
+{
+	const char *start = regex + (*regex == '^');
+	size_t length = strcspn(start, "\\^$.|?*+()[{");
+	bool after_class = false;
+	int depth = 0;
+
+	if (start[length]) {
+		reader.base.doubtful = true;
+		outcome = OUTCOME_ASK;
+	}
+	if (length && start[length] && strchr("?*{", start[length]))
+		length--; /* That character may be absent. */
+	for (const char *at = start; *at; at += 1 + (*at == '\\' && at[1])) {
+		depth += (*at == '(') - (*at == ')');
+		after_class |= *at == '['; /* It may hide a parenthesis. */
+		if (*at == '|' && (depth <= 0 || after_class))
+			length = 0;
+	}
+	add_rule(&reader, outcome, RULE_COMMAND,
+		 arena_printf(reader.arena, "%.*s*", (int)length, start), regex);
+}
+
 static void read_policy_rule(struct rule_reader reader, const struct toml_value *table)
 {
 	struct strings decision = strings_of(reader.arena, table, "decision");
 	struct strings prefixes = strings_of(reader.arena, table, "commandPrefix");
+	struct strings expressions = strings_of(reader.arena, table, "commandRegex");
 	const struct toml_value *priority = toml_get(table, "priority");
 	int outcome = decision.count
 			      ? words_index("allow ask_user deny", span_of(decision.items[0]))
@@ -167,12 +192,16 @@ static void read_policy_rule(struct rule_reader reader, const struct toml_value 
 
 	if (outcome == OUTCOME_ALLOW && conditional)
 		return;
+	reader.base.doubtful = outcome < 0 || (conditional && outcome == OUTCOME_ASK);
 	if (outcome < 0) /* It may be a misspelt denial. */
 		outcome = OUTCOME_ASK;
 	if (priority && priority->type == TOML_INTEGER)
 		reader.base.rank += priority->integer % 1000;
 	VEC_EACH(prefix, &prefixes)
 		rules_add_prefix(&reader, (enum outcome)outcome, *prefix);
+	VEC_EACH(regex, &expressions)
+		if (outcome != OUTCOME_ALLOW)
+			add_expression(reader, (enum outcome)outcome, *regex);
 }
 
 void rules_read_policy(const struct rule_reader *reader, const struct toml_value *policy)

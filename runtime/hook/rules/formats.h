@@ -18,7 +18,7 @@ void rules_add_prefix(const struct rule_reader *reader, enum outcome outcome, co
 void rules_read_settings(const struct rule_reader *reader, const cJSON *settings);
 /* The same lists, as --allowedTools and --disallowedTools. */
 void rules_read_arguments(const struct rule_reader *reader, const struct strings *words);
-/* Gemini CLI's [[rule]] tables, as far as they have a commandPrefix. */
+/* Gemini CLI's [[rule]] tables, as far as they have a commandPrefix or a commandRegex. */
 void rules_read_policy(const struct rule_reader *reader, const struct toml_value *policy);
 /* Codex's calls of prefix_rule(). */
 int rules_read_starlark(const struct rule_reader *reader, const char *text, struct error *err);

@@ -53,21 +53,27 @@ static const char *plain_text(struct arena *arena, const struct part *part)
 	return arena_strdup(arena, buf_text(&text));
 }
 
+static bool outranks(const struct agent_rule *rule, const struct agent_rule *other)
+{
+	return !other || rule->rank > other->rank ||
+	       (rule->rank == other->rank && rule->outcome > other->outcome);
+}
+
 static const struct agent_rule *deciding_rule(struct arena *arena, const struct agent_rules *rules,
 					      const struct part *part)
 {
 	const char *written = part_text(arena, part), *plain = plain_text(arena, part);
-	const struct agent_rule *best = NULL;
+	const struct agent_rule *sure = NULL, *doubtful = NULL;
 
 	VEC_EACH(rule, rules) {
-		if (best && (rule->rank < best->rank ||
-			     (rule->rank == best->rank && rule->outcome <= best->outcome)))
-			continue;
-		if (command_matches(rule, written) || command_matches(rule, plain) ||
-		    touches_path(rule, part))
-			best = rule;
+		const struct agent_rule **best = rule->doubtful ? &doubtful : &sure;
+		if (outranks(rule, *best) &&
+		    (command_matches(rule, written) || command_matches(rule, plain) ||
+		     touches_path(rule, part)))
+			*best = rule;
 	}
-	return best;
+	bool stricter = doubtful && (!sure || doubtful->outcome > sure->outcome);
+	return stricter && outranks(doubtful, sure) ? doubtful : sure;
 }
 
 const struct agent_rule *rules_objection(struct arena *arena, const struct agent_rules *rules,

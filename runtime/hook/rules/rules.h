@@ -15,6 +15,7 @@ struct agent_rule {
 	const char *pattern; /* A final " *" also matches nothing. A path's is absolute. */
 	const char *spelling, *origin; /* As the user wrote it, and where. */
 	int64_t rank; /* Of the rules that match, the highest decides; then the strictest. */
+	bool doubtful; /* It may not apply, so it lifts no stricter rule. */
 	bool from_project; /* It allows nothing until the user has trusted the project. */
 };
 
