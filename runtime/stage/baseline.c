@@ -69,7 +69,7 @@ const struct origin *baseline_find(const struct baseline *baseline, const char *
 struct survey {
 	const struct stage *stage;
 	uint64_t started_ns; /* 0 if every run is covered, so that any new path is in doubt. */
-	struct baseline old, new;
+	struct baseline old, fresh;
 	struct strings refreshed; /* Copies of git's index that say the same as the host's. */
 };
 
@@ -128,7 +128,7 @@ static void keep_subtree(struct survey *survey, const struct baseline_record *to
 
 	for (const struct baseline_record *at = top;
 	     at < end && tree_is_within(at->path, top->path); at++)
-		VEC_PUSH(survey->stage->arena, &survey->new, *at);
+		VEC_PUSH(survey->stage->arena, &survey->fresh, *at);
 }
 
 static enum surroundings look_inside(const struct survey *survey, const struct node *directory,
@@ -154,7 +154,7 @@ static int visit(struct survey *survey, const struct stage_entry *entry, enum su
 	}
 	struct origin origin = known ? known->origin : observe(survey, entry, around);
 	origin.flags |= entry->merged ? 0 : ORIGIN_WHOLE;
-	VEC_PUSH(stage->arena, &survey->new, (struct baseline_record){ entry->path, origin });
+	VEC_PUSH(stage->arena, &survey->fresh, (struct baseline_record){ entry->path, origin });
 	if (!S_ISDIR(entry->host.mode) && !(known && S_ISDIR(known->origin.node.mode)))
 		return 0;
 
@@ -193,7 +193,7 @@ static int run_survey(struct survey *survey, struct buf *stored, struct error *e
 		return -1;
 	/* Once an apply has begun, the host no longer shows what it had. */
 	if (stage_is_applying(stage)) {
-		survey->new = survey->old;
+		survey->fresh = survey->old;
 		return 0;
 	}
 	return visit(survey, &root, PARENT_QUIET, err);
@@ -205,7 +205,7 @@ int baseline_read(const struct stage *stage, struct baseline *baseline, struct e
 	struct survey survey = { .stage = stage };
 	int result = run_survey(&survey, &stored, err);
 
-	*baseline = survey.new;
+	*baseline = survey.fresh;
 	return result;
 }
 
@@ -223,7 +223,7 @@ int baseline_settle(const struct stage *stage, struct error *err)
 		if (parent_fd < 0 || unlinkat(parent_fd, path_base(*path), 0) < 0)
 			return fail(err, errno, "cannot drop %s from stage %s", *path, stage->name);
 	}
-	baseline_encode(&survey.new, &current);
+	baseline_encode(&survey.fresh, &current);
 	if ((current.length != stored.length ||
 	     memcmp(current.data, stored.data, stored.length) != 0) &&
 	    file_replace(stage->fd, "baseline", current.data, current.length, 0600, err) < 0)

@@ -18,17 +18,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_PATCH struct patch patch = { 0 };
 	AUTO_BUF struct buf old = { 0 };
-	AUTO_BUF struct buf new = { 0 };
+	AUTO_BUF struct buf fresh = { 0 };
 	AUTO_BUF struct buf out = { 0 };
 
 	buf_add(&patch.old.content, data, size / 2);
-	buf_add(&patch.new.content, data + size / 2, size - size / 2);
+	buf_add(&patch.fresh.content, data + size / 2, size - size / 2);
 	patch.old.path = patch.old.content.data;
-	patch.new.path = "new";
+	patch.fresh.path = "new";
 	patch_compare(&arena, &patch);
 	add_unchanged(&old, &patch.old.lines);
-	add_unchanged(&new, &patch.new.lines);
-	assert(strcmp(buf_text(&old), buf_text(&new)) == 0);
+	add_unchanged(&fresh, &patch.fresh.lines);
+	assert(strcmp(buf_text(&old), buf_text(&fresh)) == 0);
 
 	patch_add(&out, &patch, (struct patch_style){ .printable = true });
 	for (size_t i = 0; i < out.length; i++)

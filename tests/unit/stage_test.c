@@ -8,24 +8,24 @@
 #include "runtime/stage/git.h"
 
 static void compare_texts(struct arena *arena, struct patch *patch, const char *old,
-			  const char *new)
+			  const char *fresh)
 {
-	patch->old.path = patch->new.path = "f";
+	patch->old.path = patch->fresh.path = "f";
 	buf_add_text(&patch->old.content, old);
-	buf_add_text(&patch->new.content, new);
+	buf_add_text(&patch->fresh.content, fresh);
 	patch_compare(arena, patch);
 }
 
 static void expect_same_remainder(const struct patch *patch)
 {
 	AUTO_BUF struct buf old = { 0 };
-	AUTO_BUF struct buf new = { 0 };
+	AUTO_BUF struct buf fresh = { 0 };
 
 	VEC_EACH(line, &patch->old.lines)
 		buf_add(&old, line->text, line->changed ? 0 : line->length);
-	VEC_EACH(line, &patch->new.lines)
-		buf_add(&new, line->text, line->changed ? 0 : line->length);
-	cr_assert(text_equal(buf_text(&old), buf_text(&new)));
+	VEC_EACH(line, &patch->fresh.lines)
+		buf_add(&fresh, line->text, line->changed ? 0 : line->length);
+	cr_assert(text_equal(buf_text(&old), buf_text(&fresh)));
 }
 
 /* Lines of one letter each. */
@@ -43,14 +43,14 @@ static const char *random_text(struct arena *arena, unsigned *seed, int most_lin
 
 enum { SHORT_LINES = 40 };
 
-static size_t longest_common(const char *old, const char *new)
+static size_t longest_common(const char *old, const char *fresh)
 {
 	size_t best[SHORT_LINES][SHORT_LINES] = { 0 }, rows = strlen(old) / 2,
-	       columns = strlen(new) / 2;
+	       columns = strlen(fresh) / 2;
 
 	for (size_t i = 0; i < rows; i++)
 		for (size_t j = 0; j < columns; j++)
-			best[i + 1][j + 1] = old[2 * i] == new[2 * j]
+			best[i + 1][j + 1] = old[2 * i] == fresh[2 * j]
 						     ? best[i][j] + 1
 						     : MAX(best[i][j + 1], best[i + 1][j]);
 	return best[rows][columns];
@@ -62,10 +62,10 @@ Test(stage_lines, short_texts_get_the_fewest_edits)
 		AUTO_ARENA struct arena arena = { 0 };
 		AUTO_PATCH struct patch patch = { 0 };
 		const char *old = random_text(&arena, &seed, SHORT_LINES, 1 + (int)round % 9);
-		const char *new = random_text(&arena, &seed, SHORT_LINES, 1 + (int)round % 7);
-		compare_texts(&arena, &patch, old, new);
+		const char *fresh = random_text(&arena, &seed, SHORT_LINES, 1 + (int)round % 7);
+		compare_texts(&arena, &patch, old, fresh);
 		expect_same_remainder(&patch);
-		cr_assert_eq(patch.deletions, strlen(old) / 2 - longest_common(old, new));
+		cr_assert_eq(patch.deletions, strlen(old) / 2 - longest_common(old, fresh));
 	}
 }
 
@@ -85,13 +85,13 @@ Test(stage_lines, a_long_moved_block_is_the_only_edit)
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_PATCH struct patch patch = { 0 };
 	AUTO_BUF struct buf old = { 0 };
-	AUTO_BUF struct buf new = { 0 };
+	AUTO_BUF struct buf fresh = { 0 };
 
 	for (int i = 0; i < 20000; i++) {
 		buf_printf(&old, "%d\n", i);
-		buf_printf(&new, "%d\n", (i + 3000) % 20000);
+		buf_printf(&fresh, "%d\n", (i + 3000) % 20000);
 	}
-	compare_texts(&arena, &patch, old.data, new.data);
+	compare_texts(&arena, &patch, old.data, fresh.data);
 	expect_same_remainder(&patch);
 	cr_expect(patch.insertions == 3000 && patch.deletions == 3000);
 }

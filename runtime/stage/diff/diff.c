@@ -71,15 +71,15 @@ static void add_row(struct printer *printer, const struct pair *pair, const stru
 	AUTO_BUF struct buf name = { 0 };
 	struct stat_row row = { .insertions = patch->insertions, .deletions = patch->deletions };
 
-	if (pair->old.path && pair->new.path && !text_equal(pair->old.path, pair->new.path)) {
+	if (pair->old.path && pair->fresh.path && !text_equal(pair->old.path, pair->fresh.path)) {
 		text_add_printable(&name, pair->old.path);
 		buf_add_text(&name, " => ");
 	}
-	text_add_printable(&name, pair->new.path ? pair->new.path : pair->old.path);
+	text_add_printable(&name, pair->fresh.path ? pair->fresh.path : pair->old.path);
 	row.name = arena_strdup(arena, buf_text(&name));
 	if (patch->binary)
 		row.sizes = arena_printf(arena, "Bin %" PRIu64 " -> %" PRIu64 " bytes",
-					 size_of(&pair->old), size_of(&pair->new));
+					 size_of(&pair->old), size_of(&pair->fresh));
 	VEC_PUSH(arena, &printer->rows, row);
 }
 
@@ -148,12 +148,12 @@ static int add_pair(struct printer *printer, const struct pair *pair, struct err
 	AUTO_PATCH struct patch patch = { 0 };
 
 	if (printer->form == DIFF_STAT &&
-	    MAX(size_of(&pair->old), size_of(&pair->new)) > PAIR_LIMIT_BYTES) {
+	    MAX(size_of(&pair->old), size_of(&pair->fresh)) > PAIR_LIMIT_BYTES) {
 		add_row(printer, pair, &(struct patch){ .binary = true });
 		return 0;
 	}
 	if (load(printer, &pair->old, &patch.old, err) < 0 ||
-	    load(printer, &pair->new, &patch.new, err) < 0)
+	    load(printer, &pair->fresh, &patch.fresh, err) < 0)
 		return -1;
 	patch_compare(&arena, &patch);
 	if (printer->form == DIFF_STAT)
@@ -166,16 +166,16 @@ static int add_pair(struct printer *printer, const struct pair *pair, struct err
 /* What a patch cannot show of a change, or NULL. `next` is the change that follows, if any. */
 static const char *unshown_part(const struct stage_entry *entry, const struct stage_entry *next)
 {
-	mode_t old = entry->host.mode, new = entry->staged.mode, changed = old ^ new;
+	mode_t old = entry->host.mode, fresh = entry->staged.mode, changed = old ^ fresh;
 
 	if ((old && !S_ISDIR(old) && !node_has_content(&entry->host)) ||
-	    (new && !S_ISDIR(new) && !node_has_content(&entry->staged)))
+	    (fresh && !S_ISDIR(fresh) && !node_has_content(&entry->staged)))
 		return "the special file";
 	if (!(changed & S_IFMT))
-		return changed && !(S_ISREG(new) && (changed & S_IXUSR) && !(changed & ~0111U))
+		return changed && !(S_ISREG(fresh) && (changed & S_IXUSR) && !(changed & ~0111U))
 			       ? "the new mode of"
 			       : NULL;
-	if ((S_ISDIR(old) || S_ISDIR(new)) && !(next && tree_is_within(next->path, entry->path)))
+	if ((S_ISDIR(old) || S_ISDIR(fresh)) && !(next && tree_is_within(next->path, entry->path)))
 		return "the empty directory";
 	return NULL;
 }

@@ -15,22 +15,21 @@ struct side {
 	int count;
 };
 
-/* One distinct line. */
-struct class
-{
+/* A line, and all that equal it. */
+struct distinct {
 	const struct line *line;
 	uint32_t counts[2];
-	int position_in_new;
+	int position_in_fresh;
 };
 
 struct point {
-	int old, new;
+	int old, fresh;
 };
 
 struct comparison {
 	struct arena *arena;
-	struct side old, new;
-	struct class *classes;
+	struct side old, fresh;
+	struct distinct *distincts;
 	int *reach; /* For each count of edits and each diagonal, how far into `old` a path gets. */
 };
 
@@ -73,12 +72,12 @@ static void classify(struct comparison *job, const struct lines texts[2], uint32
 {
 	unsigned char key[crypto_shorthash_KEYBYTES] = { 0 };
 	size_t total = texts[0].count + texts[1].count, size = 2;
-	uint32_t class_count = 0;
+	uint32_t distinct_count = 0;
 
 	while (size < 2 * total)
 		size *= 2;
 	uint32_t *table = arena_alloc(job->arena, size * sizeof *table);
-	job->classes = arena_alloc(job->arena, (total + 1) * sizeof *job->classes);
+	job->distincts = arena_alloc(job->arena, (total + 1) * sizeof *job->distincts);
 	(void)!getrandom(key, sizeof key, 0);
 	for (int which = 0; which < 2; which++) {
 		for (size_t i = 0; i < texts[which].count; i++) {
@@ -87,11 +86,11 @@ static void classify(struct comparison *job, const struct lines texts[2], uint32
 			crypto_shorthash((void *)&slot, (const void *)line->text, line->length,
 					 key);
 			while (table[slot &= size - 1] &&
-			       !are_equal(job->classes[table[slot]].line, line))
+			       !are_equal(job->distincts[table[slot]].line, line))
 				slot++;
 			if (!table[slot])
-				job->classes[table[slot] = ++class_count].line = line;
-			job->classes[ids[which][i] = table[slot]].counts[which]++;
+				job->distincts[table[slot] = ++distinct_count].line = line;
+			job->distincts[ids[which][i] = table[slot]].counts[which]++;
 		}
 	}
 }
@@ -102,8 +101,8 @@ static struct side keep_shared(struct comparison *job, struct lines text, uint32
 	struct side side = { arena_alloc(job->arena, text.count * sizeof *side.lines), ids };
 
 	for (size_t i = 0; i < text.count; i++) {
-		const struct class *class = &job->classes[ids[i]];
-		text.items[i].changed = !class->counts[0] || !class->counts[1];
+		const struct distinct *distinct = &job->distincts[ids[i]];
+		text.items[i].changed = !distinct->counts[0] || !distinct->counts[1];
 		if (text.items[i].changed)
 			continue;
 		side.lines[side.count] = &text.items[i];
@@ -114,7 +113,7 @@ static struct side keep_shared(struct comparison *job, struct lines text, uint32
 
 /*
  * The search is that of Myers, "An O(ND) Difference Algorithm and Its Variations". A diagonal is
- * the number of lines taken from `old` less the number taken from `new`.
+ * the number of lines taken from `old` less the number taken from `fresh`.
  */
 
 static int *reach(const struct comparison *job, int edits, int diagonal)
@@ -136,7 +135,7 @@ static void mark_path(struct comparison *job, struct point from, int edits, int 
 		diagonal += inserted ? 1 : -1;
 		int taken = *reach(job, edits - 1, diagonal);
 		if (inserted)
-			job->new.lines[from.new + taken - diagonal]->changed = true;
+			job->fresh.lines[from.fresh + taken - diagonal]->changed = true;
 		else
 			job->old.lines[from.old + taken]->changed = true;
 	}
@@ -150,7 +149,7 @@ struct lead {
 
 static bool is_at(struct point a, struct point b)
 {
-	return a.old == b.old && a.new == b.new;
+	return a.old == b.old && a.fresh == b.fresh;
 }
 
 static struct lead search(struct comparison *job, struct point from, struct point to)
@@ -164,13 +163,13 @@ static struct lead search(struct comparison *job, struct point from, struct poin
 				taken = came_by_insertion(job, edits, diagonal)
 						? *reach(job, edits - 1, diagonal + 1)
 						: *reach(job, edits - 1, diagonal - 1) + 1;
-			struct point at = { from.old + taken, from.new + taken - diagonal };
-			while (at.old < to.old && at.new < to.new &&
-			       job->old.ids[at.old] == job->new.ids[at.new])
-				at.old++, at.new ++;
+			struct point at = { from.old + taken, from.fresh + taken - diagonal };
+			while (at.old < to.old && at.fresh < to.fresh &&
+			       job->old.ids[at.old] == job->fresh.ids[at.fresh])
+				at.old++, at.fresh++;
 			*reach(job, edits, diagonal) = at.old - from.old;
-			if (at.old <= to.old &&
-			    at.new <= to.new &&at.old + at.new > lead.at.old + lead.at.new)
+			if (at.old <= to.old && at.fresh <= to.fresh &&
+			    at.old + at.fresh > lead.at.old + lead.at.fresh)
 				lead = (struct lead){ at, edits, diagonal };
 		}
 	}
@@ -179,15 +178,15 @@ static struct lead search(struct comparison *job, struct point from, struct poin
 
 static void compare_range(struct comparison *job, struct point from, struct point to)
 {
-	while (from.old < to.old && from.new < to.new) {
+	while (from.old < to.old && from.fresh < to.fresh) {
 		struct lead lead = search(job, from, to);
 		mark_path(job, from, lead.edits, lead.diagonal);
 		from = lead.at;
 	}
 	while (from.old < to.old)
 		job->old.lines[from.old++]->changed = true;
-	while (from.new < to.new)
-		job->new.lines[from.new ++]->changed = true;
+	while (from.fresh < to.fresh)
+		job->fresh.lines[from.fresh++]->changed = true;
 }
 
 /*
@@ -200,17 +199,17 @@ static void compare_between_anchors(struct comparison *job, struct point to)
 	int *previous = arena_alloc(job->arena, (size_t)to.old * sizeof *previous);
 	int longest = 0;
 
-	for (int i = 0; i < to.new; i++)
-		job->classes[job->new.ids[i]].position_in_new = i;
+	for (int i = 0; i < to.fresh; i++)
+		job->distincts[job->fresh.ids[i]].position_in_fresh = i;
 	for (int i = 0; i < to.old; i++) {
-		const struct class *class = &job->classes[job->old.ids[i]];
+		const struct distinct *distinct = &job->distincts[job->old.ids[i]];
 		int low = 0;
-		if (class->counts[0] != 1 || class->counts[1] != 1)
+		if (distinct->counts[0] != 1 || distinct->counts[1] != 1)
 			continue;
 		for (int high = longest; low < high;) {
 			int middle = low + (high - low) / 2;
-			if (job->classes[job->old.ids[ends[middle]]].position_in_new <
-			    class->position_in_new)
+			if (job->distincts[job->old.ids[ends[middle]]].position_in_fresh <
+			    distinct->position_in_fresh)
 				low = middle + 1;
 			else
 				high = middle;
@@ -220,39 +219,39 @@ static void compare_between_anchors(struct comparison *job, struct point to)
 		longest += low == longest;
 	}
 	for (int i = longest ? ends[longest - 1] : -1; i >= 0; i = previous[i]) {
-		struct point anchor = { i, job->classes[job->old.ids[i]].position_in_new };
-		compare_range(job, (struct point){ anchor.old + 1, anchor.new + 1 }, to);
+		struct point anchor = { i, job->distincts[job->old.ids[i]].position_in_fresh };
+		compare_range(job, (struct point){ anchor.old + 1, anchor.fresh + 1 }, to);
 		to = anchor;
 	}
 	compare_range(job, (struct point){ 0 }, to);
 }
 
-static void trim_common_ends(struct lines *old, struct lines *new)
+static void trim_common_ends(struct lines *old, struct lines *fresh)
 {
-	while (old->count && new->count && are_equal(old->items, new->items)) {
+	while (old->count && fresh->count && are_equal(old->items, fresh->items)) {
 		*old = (struct lines){ old->items + 1, old->count - 1 };
-		*new = (struct lines){ new->items + 1, new->count - 1 };
+		*fresh = (struct lines){ fresh->items + 1, fresh->count - 1 };
 	}
-	while (old->count && new->count &&
-	       are_equal(&old->items[old->count - 1], &new->items[new->count - 1]))
-		old->count--, new->count--;
+	while (old->count && fresh->count &&
+	       are_equal(&old->items[old->count - 1], &fresh->items[fresh->count - 1]))
+		old->count--, fresh->count--;
 }
 
-void lines_compare(struct lines *old, struct lines *new)
+void lines_compare(struct lines *old, struct lines *fresh)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct comparison job = { &arena };
-	struct lines texts[2] = { *old, *new };
+	struct lines texts[2] = { *old, *fresh };
 
 	trim_common_ends(&texts[0], &texts[1]);
 	uint32_t *const ids[2] = { arena_alloc(&arena, texts[0].count * sizeof *ids[0]),
 				   arena_alloc(&arena, texts[1].count * sizeof *ids[1]) };
 	classify(&job, texts, ids);
 	job.old = keep_shared(&job, texts[0], ids[0]);
-	job.new = keep_shared(&job, texts[1], ids[1]);
+	job.fresh = keep_shared(&job, texts[1], ids[1]);
 
-	struct point start = { 0 }, end = { job.old.count, job.new.count };
-	size_t rows = 1 + (size_t)MIN(HORIZON, end.old + end.new);
+	struct point start = { 0 }, end = { job.old.count, job.fresh.count };
+	size_t rows = 1 + (size_t)MIN(HORIZON, end.old + end.fresh);
 	job.reach = arena_alloc(&arena, rows * (rows + 1) / 2 * sizeof *job.reach);
 	struct lead lead = search(&job, start, end);
 	if (is_at(lead.at, end))

@@ -25,4 +25,4 @@ struct lines lines_split(struct arena *arena, const char *text, size_t length);
  * Marks lines as changed until those that are left are the same on both sides. It marks as few as
  * possible, unless that takes hundreds of moves: the time grows about in step with the input.
  */
-void lines_compare(struct lines *old, struct lines *new);
+void lines_compare(struct lines *old, struct lines *fresh);

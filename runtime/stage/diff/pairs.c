@@ -153,25 +153,25 @@ static void join_similar(struct arena *arena, struct candidates *removed, struct
 		return;
 	VEC_EACH(old, removed)
 		old->sketch = sketch_of(arena, &old->version);
-	VEC_EACH(new, added) {
+	VEC_EACH(fresh, added) {
 		struct candidate *best = NULL;
 		size_t best_percent = MIN_SIMILARITY_PERCENT - 1;
-		new->sketch = sketch_of(arena, &new->version);
+		fresh->sketch = sketch_of(arena, &fresh->version);
 		VEC_EACH(old, removed) {
 			size_t percent =
-				old->taken ? 0 : similarity_percent(old->sketch, new->sketch);
+				old->taken ? 0 : similarity_percent(old->sketch, fresh->sketch);
 			if (percent > best_percent)
 				best = old, best_percent = percent;
 		}
 		if (best)
-			join(best, new);
+			join(best, fresh);
 	}
 }
 
 static bool changes_type(const struct pair *a, const struct pair *b)
 {
-	return a->old.path && !a->new.path && !b->old.path &&
-	       b->new.path &&text_equal(a->old.path, b->new.path);
+	return a->old.path && !a->fresh.path && !b->old.path && b->fresh.path &&
+	       text_equal(a->old.path, b->fresh.path);
 }
 
 static void drop_emptied(struct pairs *pairs)
@@ -179,7 +179,7 @@ static void drop_emptied(struct pairs *pairs)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < pairs->count; i++)
-		if (pairs->items[i].old.path || pairs->items[i].new.path)
+		if (pairs->items[i].old.path || pairs->items[i].fresh.path)
 			pairs->items[kept++] = pairs->items[i];
 	pairs->count = kept;
 }
@@ -196,11 +196,11 @@ static void find_renames(struct pairs *pairs)
 	struct candidates removed = { 0 }, added = { 0 };
 
 	VEC_EACH(pair, pairs) {
-		struct version version = pair->old.path ? pair->old : pair->new;
+		struct version version = pair->old.path ? pair->old : pair->fresh;
 		struct candidates *side = pair->old.path ? &removed : &added;
 		if (pair + 1 < pairs->items + pairs->count && changes_type(pair, pair + 1))
 			pair++;
-		else if (!(pair->old.path && pair->new.path) && may_be_renamed(version.node))
+		else if (!(pair->old.path && pair->fresh.path) && may_be_renamed(version.node))
 			VEC_PUSH(&arena, side, (struct candidate){ pair, version });
 	}
 	if (!removed.count || !added.count)
@@ -222,14 +222,15 @@ struct pairs pairs_find(const struct stage *stage, const struct changes *changes
 		if (node_has_content(&entry->host))
 			pair.old = (struct version){ stage->host_fd, entry->path, &entry->host };
 		if (node_has_content(&entry->staged))
-			pair.new = (struct version){ stage->upper_fd, entry->path, &entry->staged };
+			pair.fresh =
+				(struct version){ stage->upper_fd, entry->path, &entry->staged };
 		/* To git, a file that becomes a symlink is removed and then added. */
-		if (pair.old.path &&
-		    pair.new.path &&S_ISLNK(entry->host.mode) != S_ISLNK(entry->staged.mode)) {
+		if (pair.old.path && pair.fresh.path &&
+		    S_ISLNK(entry->host.mode) != S_ISLNK(entry->staged.mode)) {
 			VEC_PUSH(stage->arena, &pairs, (struct pair){ .old = pair.old });
 			pair.old.path = NULL;
 		}
-		if (pair.old.path || pair.new.path)
+		if (pair.old.path || pair.fresh.path)
 			VEC_PUSH(stage->arena, &pairs, pair);
 	}
 	find_renames(&pairs);

@@ -14,7 +14,7 @@ struct version {
 };
 
 struct pair {
-	struct version old, new;
+	struct version old, fresh;
 };
 
 struct pairs {

@@ -13,7 +13,7 @@ enum {
 void patch_free(struct patch *patch)
 {
 	buf_free(&patch->old.content);
-	buf_free(&patch->new.content);
+	buf_free(&patch->fresh.content);
 }
 
 static bool is_binary(const struct buf *content)
@@ -24,23 +24,22 @@ static bool is_binary(const struct buf *content)
 
 void patch_compare(struct arena *arena, struct patch *patch)
 {
-	struct patch_side *old = &patch->old, *new = &patch->new;
+	struct patch_side *old = &patch->old, *fresh = &patch->fresh;
 
-	patch->same_content =
-		old->content.length ==
-		new->content.length &&memcmp(buf_text(&old->content), buf_text(&new->content),
-					     new->content.length) == 0;
+	patch->same_content = old->content.length == fresh->content.length &&
+			      memcmp(buf_text(&old->content), buf_text(&fresh->content),
+				     fresh->content.length) == 0;
 	if (patch->same_content)
 		return;
-	patch->binary = is_binary(&old->content) || is_binary(&new->content);
+	patch->binary = is_binary(&old->content) || is_binary(&fresh->content);
 	if (patch->binary)
 		return;
 	old->lines = lines_split(arena, buf_text(&old->content), old->content.length);
-	new->lines = lines_split(arena, buf_text(&new->content), new->content.length);
-	lines_compare(&old->lines, &new->lines);
+	fresh->lines = lines_split(arena, buf_text(&fresh->content), fresh->content.length);
+	lines_compare(&old->lines, &fresh->lines);
 	VEC_EACH(line, &old->lines)
 		patch->deletions += line->changed;
-	VEC_EACH(line, &new->lines)
+	VEC_EACH(line, &fresh->lines)
 		patch->insertions += line->changed;
 }
 
@@ -51,9 +50,9 @@ static unsigned git_mode(const struct patch_side *side)
 
 bool patch_is_empty(const struct patch *patch)
 {
-	return patch->same_content && patch->old.path &&
-	       patch->new.path &&text_equal(patch->old.path, patch->new.path) &&
-	       git_mode(&patch->old) == git_mode(&patch->new);
+	return patch->same_content && patch->old.path && patch->fresh.path &&
+	       text_equal(patch->old.path, patch->fresh.path) &&
+	       git_mode(&patch->old) == git_mode(&patch->fresh);
 }
 
 static bool needs_escape(char byte)
@@ -98,38 +97,38 @@ static size_t similarity_percent(const struct patch *patch)
 	VEC_EACH(line, &patch->old.lines)
 		kept_bytes += line->changed ? 0 : line->length;
 	return (size_t)(100 * kept_bytes /
-			MAX(patch->old.content.length, patch->new.content.length));
+			MAX(patch->old.content.length, patch->fresh.content.length));
 }
 
 static void add_header(struct buf *out, const struct patch *patch, enum object_format format)
 {
-	const struct patch_side *old = &patch->old, *new = &patch->new;
-	bool both = old->path && new->path;
+	const struct patch_side *old = &patch->old, *fresh = &patch->fresh;
+	bool both = old->path && fresh->path;
 
 	buf_add_text(out, "diff --git ");
-	patch_add_path(out, "a/", old->path ? old->path : new->path);
+	patch_add_path(out, "a/", old->path ? old->path : fresh->path);
 	buf_add_char(out, ' ');
-	patch_add_path(out, "b/", new->path ? new->path : old->path);
+	patch_add_path(out, "b/", fresh->path ? fresh->path : old->path);
 	buf_add_char(out, '\n');
 	if (!old->path)
-		buf_printf(out, "new file mode %o\n", git_mode(new));
-	else if (!new->path)
+		buf_printf(out, "new file mode %o\n", git_mode(fresh));
+	else if (!fresh->path)
 		buf_printf(out, "deleted file mode %o\n", git_mode(old));
-	else if (git_mode(old) != git_mode(new))
-		buf_printf(out, "old mode %o\nnew mode %o\n", git_mode(old), git_mode(new));
-	if (both && !text_equal(old->path, new->path)) {
+	else if (git_mode(old) != git_mode(fresh))
+		buf_printf(out, "old mode %o\nnew mode %o\n", git_mode(old), git_mode(fresh));
+	if (both && !text_equal(old->path, fresh->path)) {
 		buf_printf(out, "similarity index %zu%%\n", similarity_percent(patch));
 		add_path_line(out, "rename from ", old->path);
-		add_path_line(out, "rename to ", new->path);
+		add_path_line(out, "rename to ", fresh->path);
 	}
 	if (both && patch->same_content)
 		return;
 	buf_add_text(out, "index ");
 	blob_add_id(out, format, old->path ? &old->content : NULL);
 	buf_add_text(out, "..");
-	blob_add_id(out, format, new->path ? &new->content : NULL);
-	if (both && git_mode(old) == git_mode(new))
-		buf_printf(out, " %o", git_mode(new));
+	blob_add_id(out, format, fresh->path ? &fresh->content : NULL);
+	if (both && git_mode(old) == git_mode(fresh))
+		buf_printf(out, " %o", git_mode(fresh));
 	buf_add_char(out, '\n');
 }
 
@@ -167,7 +166,7 @@ static void add_line(struct buf *out, char sign, const struct line *line, bool p
 
 /* A place between lines, on both sides. */
 struct position {
-	size_t old, new;
+	size_t old, fresh;
 };
 
 static bool is_changed(const struct lines *lines, size_t index)
@@ -177,7 +176,7 @@ static bool is_changed(const struct lines *lines, size_t index)
 
 static bool is_at_change(const struct patch *patch, struct position at)
 {
-	return is_changed(&patch->old.lines, at.old) || is_changed(&patch->new.lines, at.new);
+	return is_changed(&patch->old.lines, at.old) || is_changed(&patch->fresh.lines, at.fresh);
 }
 
 /* The number of unchanged lines that follow. */
@@ -185,14 +184,14 @@ static size_t count_common(const struct patch *patch, struct position at)
 {
 	size_t count = 0;
 
-	for (; at.old < patch->old.lines.count && !is_at_change(patch, at); at.old++, at.new ++)
+	for (; at.old < patch->old.lines.count && !is_at_change(patch, at); at.old++, at.fresh++)
 		count++;
 	return count;
 }
 
 static struct position advance(struct position at, size_t lines)
 {
-	return (struct position){ at.old + lines, at.new + lines };
+	return (struct position){ at.old + lines, at.fresh + lines };
 }
 
 /* A hunk goes on while the contexts of its changes touch. */
@@ -201,8 +200,8 @@ static struct position find_hunk_end(const struct patch *patch, struct position 
 	for (;;) {
 		while (is_changed(&patch->old.lines, at.old))
 			at.old++;
-		while (is_changed(&patch->new.lines, at.new))
-			at.new ++;
+		while (is_changed(&patch->fresh.lines, at.fresh))
+			at.fresh++;
 		size_t common = count_common(patch, at);
 		if (common > 2 * CONTEXT_LINES || !is_at_change(patch, advance(at, common)))
 			return advance(at, MIN(common, CONTEXT_LINES));
@@ -220,17 +219,17 @@ static void add_range(struct buf *out, char sign, size_t start, size_t end)
 static void add_hunk(struct buf *out, const struct patch *patch, struct position at,
 		     struct position end, bool printable)
 {
-	const struct lines *old = &patch->old.lines, *new = &patch->new.lines;
+	const struct lines *old = &patch->old.lines, *fresh = &patch->fresh.lines;
 
 	buf_add_text(out, "@@");
 	add_range(out, '-', at.old, end.old);
-	add_range(out, '+', at.new, end.new);
+	add_range(out, '+', at.fresh, end.fresh);
 	buf_add_text(out, " @@\n");
-	while (at.old < end.old || at.new < end.new) {
+	while (at.old < end.old || at.fresh < end.fresh) {
 		if (is_changed(old, at.old)) {
 			add_line(out, '-', &old->items[at.old++], printable);
-		} else if (is_changed(new, at.new)) {
-			add_line(out, '+', &new->items[at.new ++], printable);
+		} else if (is_changed(fresh, at.fresh)) {
+			add_line(out, '+', &fresh->items[at.fresh++], printable);
 		} else {
 			add_line(out, ' ', &old->items[at.old], printable);
 			at = advance(at, 1);
@@ -241,7 +240,7 @@ static void add_hunk(struct buf *out, const struct patch *patch, struct position
 static void add_hunks(struct buf *out, const struct patch *patch, bool printable)
 {
 	add_file_line(out, "--- ", "a/", patch->old.path);
-	add_file_line(out, "+++ ", "b/", patch->new.path);
+	add_file_line(out, "+++ ", "b/", patch->fresh.path);
 	for (struct position at = { 0 };;) {
 		size_t common = count_common(patch, at);
 		if (!is_at_change(patch, advance(at, common)))
@@ -262,10 +261,10 @@ void patch_add(struct buf *out, const struct patch *patch, struct patch_style st
 		add_hunks(out, patch, style.printable);
 	} else if (style.printable) {
 		buf_printf(out, "Binary files differ (%zu -> %zu bytes)\n",
-			   patch->old.content.length, patch->new.content.length);
+			   patch->old.content.length, patch->fresh.content.length);
 	} else {
 		buf_add_text(out, "GIT binary patch\n");
-		blob_add_literal(out, &patch->new.content);
+		blob_add_literal(out, &patch->fresh.content);
 		blob_add_literal(out, &patch->old.content);
 	}
 }

@@ -14,7 +14,7 @@ struct patch_side {
 };
 
 struct patch {
-	struct patch_side old, new;
+	struct patch_side old, fresh;
 	/* Set by patch_compare(). */
 	bool same_content, binary;
 	size_t insertions, deletions;
