@@ -84,7 +84,7 @@ static int drop_privilege(const struct launch *launch, struct error *err)
 		return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0
 			       ? fail(err, errno, "cannot set no_new_privs")
 			       : 0;
-	if (!launch->is_bounded && privilege_bound(keep, err) < 0)
+	if (!launch->outlined && privilege_bound(keep, err) < 0)
 		return -1;
 	return privilege_drop(keep, err);
 }
@@ -98,7 +98,8 @@ static int confine(const struct launch *launch, struct plan *plan, struct error 
 		return -1;
 	if (landlock_enforce(&launch->ruleset) < 0)
 		return fail(err, errno, "cannot enforce the Landlock rules");
-	if (close_descriptors(launch, err) < 0)
+	if (namespaces_await_network(plan, launch->network_link, err) < 0 ||
+	    close_descriptors(launch, err) < 0)
 		return -1;
 	if ((plan->die_with_parent || plan->supervised) && follow_parent(launch, err) < 0)
 		return -1;

@@ -23,12 +23,13 @@ void handover_send_mounts(int socket_fd)
 		shutdown(socket_fd, SHUT_RDWR); /* Or the planner would wait for ever. */
 }
 
-void handover_receive_mounts(int socket_fd, struct buf *table)
+const char *handover_receive_mounts(struct arena *arena, int socket_fd)
 {
+	AUTO_BUF struct buf table = { 0 };
 	ssize_t got =
-		TEMP_FAILURE_RETRY(read(socket_fd, buf_reserve(table, CHUNK_BYTES), CHUNK_BYTES));
+		TEMP_FAILURE_RETRY(read(socket_fd, buf_reserve(&table, CHUNK_BYTES), CHUNK_BYTES));
 
-	buf_set_length(table, table->length + (size_t)MAX(got, 0));
+	return got > 0 ? arena_strndup(arena, table.data, (size_t)got) : NULL;
 }
 
 /*

@@ -16,6 +16,7 @@ struct launch {
 	struct identity outside;
 	struct terminal terminal;
 	struct limiter *limiter;
+	bool outlined; /* It began with an outline. */
 
 	/* As the caller left them; the command gets them back. */
 	sigset_t signal_mask;
@@ -26,7 +27,6 @@ struct launch {
 	int network_link; /* See namespaces_fork(). */
 	int proc_fd; /* The host's /proc. */
 	struct ruleset ruleset;
-	bool is_bounded; /* By privilege_bound(). */
 	bool added_guards; /* To a joined sandbox, whose own init knows nothing of them. */
 };
 

@@ -59,50 +59,58 @@ static pid_t fork_through_joined_pidns(int flags)
 	return child.pid;
 }
 
-/* Makes the network namespace that we are in ready for use. Returns a socket from it. */
-static int furnish_network(const struct plan *plan, struct error *err)
+/* Any socket leads to its network namespace, and can set up the interfaces there. */
+static int open_socket(void)
 {
-	AUTO_FD int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	return socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+}
+
+/* Makes the network namespace that we and the socket are in ready for use. */
+static int furnish_network(const struct plan *plan, int socket_fd, struct error *err)
+{
 	struct ifreq request = { .ifr_name = "lo",
 				 .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
 
-	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+	if (socket_fd < 0 || ioctl(socket_fd, SIOCSIFFLAGS, &request) < 0)
 		return fail(err, errno, "cannot bring up the loopback interface");
-	return plan->relay && relay_enter(plan->relay, err) < 0 ? -1 : fd_take(&fd);
+	return plan->relay ? relay_enter(plan->relay, err) : 0;
 }
 
-/* Makes a network namespace for the child, and sends it a socket from there. Returns an errno. */
+/*
+ * Makes a network namespace for the child, and sends it a socket from there. How the furnishing
+ * went follows, so that the child can go on meanwhile. Returns an errno if nothing was sent.
+ */
 static int send_network(const struct plan *plan, pid_t child, int link)
 {
 	AUTO_FD int child_fd = (int)syscall(SYS_pidfd_open, child, 0);
+	struct error outcome = { 0 };
 
 	if (setns(child_fd, CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNET) < 0)
 		return errno;
-	AUTO_FD int fd = furnish_network(plan, &(struct error){ 0 });
-	return fd < 0 || fd_send(link, "", 1, &fd, 1) < 0 ? errno : 0;
+	AUTO_FD int fd = open_socket();
+	if (fd < 0 || fd_send(link, "", 1, &fd, 1) < 0)
+		return errno;
+	furnish_network(plan, fd, &outcome);
+	fd_send(link, &outcome, sizeof outcome, NULL, 0);
+	return 0;
 }
 
-int namespaces_send_network(const struct plan *plan, pid_t child, int network_link,
-			    struct error *err)
+int namespaces_send_network(const struct plan *plan, pid_t child, int network_link)
 {
-	AUTO_FD int link = network_link;
 	int status = 0;
 
-	if (link < 0)
+	if (network_link < 0 || !(plan->unshare & CLONE_NEWNET))
 		return 0;
 	/* In a process of its own, so that we stay in our namespaces. */
 	/* NOLINTBEGIN(*vfork*,*Vfork*): it shares our memory, and we wait until it exits. */
 	pid_t helper = vfork();
 	if (helper == 0)
-		_exit(send_network(plan, child, link));
+		_exit(send_network(plan, child, network_link));
 	/* NOLINTEND(*vfork*,*Vfork*) */
-	if (helper > 0)
-		(void)TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
-	/* After any other failure the child tries for itself. */
-	if (WEXITSTATUS(status) != ENOSPC)
-		return 0;
-	kill(child, SIGKILL);
-	return fail(err, ENOSPC, "cannot create new namespace");
+	if (helper < 0)
+		return errno;
+	(void)TEMP_FAILURE_RETRY(waitpid(helper, &status, 0));
+	return WEXITSTATUS(status);
 }
 
 static pid_t fork_ahead_of_network(int flags, int *network_link)
@@ -124,7 +132,8 @@ static bool network_can_come_late(const struct plan *plan, int flags)
 {
 	const int both = CLONE_NEWUSER | CLONE_NEWNET;
 
-	return (flags & both) == both && !plan->hold && plan->pidns_fd < 0 && cores_are_several();
+	return (flags & both) == both && !plan->hold && plan->pidns_fd < 0 &&
+	       (plan->outline || cores_are_several());
 }
 
 static int namespace_flags(const struct plan *plan)
@@ -188,37 +197,60 @@ int namespaces_map_ids(const struct plan *plan, int proc_fd, struct identity out
 	return 0;
 }
 
+static int furnish_own_network(const struct plan *plan, struct error *err)
+{
+	AUTO_FD int socket_fd = open_socket();
+
+	return furnish_network(plan, socket_fd, err);
+}
+
 int namespaces_furnish(const struct plan *plan, int network_link, struct error *err)
 {
 	if (plan->hostname && sethostname(plan->hostname, strlen(plan->hostname)) < 0)
 		return fail(err, errno, "cannot set hostname to %s", plan->hostname);
 	if (!(plan->unshare & CLONE_NEWNET) || network_link >= 0)
 		return 0;
-	AUTO_FD int socket_fd = furnish_network(plan, err);
-	return socket_fd < 0 ? -1 : 0;
+	return furnish_own_network(plan, err);
+}
+
+/* With capabilities, the command could trace the helper. It is gone once the link ends. */
+static void close_link(const struct plan *plan, int *link)
+{
+	while (plan->capabilities && TEMP_FAILURE_RETRY(read(*link, &(char){ 0 }, 1)) > 0)
+		;
+	fd_release(link);
+}
+
+bool namespaces_enter_network(const struct plan *plan, int *network_link)
+{
+	AUTO_FD int socket_fd = -1;
+	size_t count = 1;
+
+	if (!(plan->unshare & CLONE_NEWNET))
+		fd_release(network_link);
+	if (*network_link < 0)
+		return true;
+	fd_receive(*network_link, &(char){ 0 }, 1, &socket_fd, &count);
+	AUTO_FD int namespace_fd = count ? ioctl(socket_fd, SIOCGSKNS) : -1;
+	return namespace_fd >= 0 && setns(namespace_fd, CLONE_NEWNET) == 0;
+}
+
+int namespaces_make_own_network(const struct plan *plan, int *network_link, struct error *err)
+{
+	close_link(plan, network_link);
+	if (unshare(CLONE_NEWNET) < 0)
+		return fail(err, errno, "cannot create new namespace");
+	return furnish_own_network(plan, err);
 }
 
 int namespaces_await_network(const struct plan *plan, int network_link, struct error *err)
 {
-	AUTO_FD int link = network_link;
-	AUTO_FD int socket_fd = -1;
-	size_t count = 1;
-	char byte;
-
-	if (link < 0)
+	if (network_link < 0)
 		return 0;
-	fd_receive(link, &byte, 1, &socket_fd, &count);
-	/* With capabilities, the command could trace the helper. It is gone once the link ends. */
-	if (plan->capabilities)
-		(void)!TEMP_FAILURE_RETRY(read(link, &byte, 1));
-	AUTO_FD int namespace_fd = count ? ioctl(socket_fd, SIOCGSKNS) : -1;
-	if (namespace_fd >= 0 && setns(namespace_fd, CLONE_NEWNET) == 0)
-		return 0;
-	if (unshare(CLONE_NEWNET) < 0)
-		return fail(err, errno, "cannot create new namespace");
-	fd_release(&socket_fd);
-	socket_fd = furnish_network(plan, err);
-	return socket_fd < 0 ? -1 : 0;
+	if (TEMP_FAILURE_RETRY(read(network_link, err, sizeof *err)) != sizeof *err)
+		error_add(err, 0, "the network namespace was never made ready");
+	close_link(plan, &network_link);
+	return err->text[0] ? -1 : 0;
 }
 
 /* Allows one more user namespace and uses it up. From inside it, the limit cannot be raised. */

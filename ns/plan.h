@@ -110,9 +110,9 @@ struct plan {
 	enum tier tier;
 	/*
 	 * Not yet the plan, but enough to begin while that is being made: see sandbox_complete().
-	 * The plan must have the same namespaces, ids, capabilities, limits, `entrance` and `argv`,
-	 * no `relay` to start, and no newer descriptors than those of its placeholders and filters.
-	 * The outline's steps are only a guess.
+	 * The plan must have the same ids, capabilities, limits on memory and processes, `entrance`
+	 * and `argv`, the same namespaces or all but the network's, and no newer descriptors than
+	 * those of its placeholders and filters. The outline's steps are only a guess.
 	 */
 	bool outline;
 	/* Joins this sandbox, which was built from the same grants. Background jobs stay in it. */

@@ -103,11 +103,13 @@ static int start_child(struct sandbox *sandbox, struct error *err)
 static int await_tier(struct sandbox *sandbox, struct error *err)
 {
 	struct launch *launch = &sandbox->launch;
+	int code = namespaces_send_network(launch->plan, sandbox->pid, launch->network_link);
 	struct message first;
 
-	if (namespaces_send_network(launch->plan, sandbox->pid, fd_take(&launch->network_link),
-				    err) < 0)
-		return -1;
+	/* The child would fail too, but only after we had taken the tier to work. */
+	if (code == ENOSPC || (code && launch->outlined))
+		return fail(err, code, "cannot create new namespace");
+	fd_release(&launch->network_link);
 	if (!channel_receive(launch->channel, &first))
 		return fail(err, 0, "the sandbox died while it was being set up");
 	if (first.kind == MESSAGE_TIER_WORKS)
@@ -126,7 +128,8 @@ struct sandbox *sandbox_start(struct arena *arena, const struct plan *plan, stru
 				   .channel = -1,
 				   .terminal.fd = -1,
 				   .network_link = -1,
-				   .outside = { geteuid(), getegid() } };
+				   .outside = { geteuid(), getegid() },
+				   .outlined = plan->outline };
 	launch->limiter = limits_prepare(arena, plan);
 	if (plan->supervised && !plan->new_session)
 		launch->terminal = terminal_open(plan);
@@ -141,9 +144,9 @@ struct sandbox *sandbox_start(struct arena *arena, const struct plan *plan, stru
 	return sandbox;
 }
 
-void sandbox_take_mounts(struct sandbox *sandbox, struct buf *table)
+const char *sandbox_take_mounts(struct sandbox *sandbox)
 {
-	handover_receive_mounts(sandbox->launch.channel, table);
+	return handover_receive_mounts(sandbox->launch.arena, sandbox->launch.channel);
 }
 
 int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct error *err)

@@ -62,7 +62,6 @@ int setup_await_plan(struct launch *launch, struct view *view, struct error *err
 		view_anticipate(view);
 	if (privilege_bound(launch->plan->capabilities, err) < 0)
 		return -1;
-	launch->is_bounded = true;
 	if (handover_receive(launch->arena, launch->channel, &launch->plan) < 0)
 		return fail(err, errno, "cannot receive the plan");
 	view->plan = launch->plan;
@@ -78,6 +77,15 @@ static int take_ids(const struct plan *plan, struct error *err)
 	      (prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0 || setuid(plan->uid) < 0))))
 		return fail(err, errno, "cannot switch to uid %u and gid %u", plan->uid, plan->gid);
 	return 0;
+}
+
+static int enter_network(struct launch *launch, struct error *err)
+{
+	if (namespaces_enter_network(launch->plan, &launch->network_link))
+		return 0;
+	if (launch->outlined) /* Then the plan's relay is in the supervisor's memory alone. */
+		return fail(err, 0, "cannot join the network namespace");
+	return namespaces_make_own_network(launch->plan, &launch->network_link, err);
 }
 
 static int build_namespaces(struct launch *launch, struct view *view, struct error *err)
@@ -96,8 +104,7 @@ static int build_namespaces(struct launch *launch, struct view *view, struct err
 		return -1;
 	VEC_EACH(note, &view->notes)
 		channel_note(launch->channel, *note);
-	if (namespaces_await_network(plan, launch->network_link, err) < 0 ||
-	    take_ids(plan, err) < 0)
+	if (enter_network(launch, err) < 0 || take_ids(plan, err) < 0)
 		return -1;
 	return namespaces_seal(plan, launch->proc_fd, err);
 }

@@ -37,7 +37,7 @@ static bool would_allow(const struct run_settings *settings, enum tier tier, str
 
 	wider.grants.capacity = wider.grants.count; /* The addition goes into a copy. */
 	VEC_PUSH(&arena, &wider.grants, grant);
-	if (profile_build(&arena, &wider, tier, &profile, &(struct error){ 0 }) < 0)
+	if (profile_build(&arena, &wider, tier, NULL, &profile, &(struct error){ 0 }) < 0)
 		return false;
 	struct model model = model_prepare(&arena, &profile.plan);
 	return verdict_for_path(&arena, &model, operation, path).outcome == OUTCOME_ALLOWED;

@@ -8,7 +8,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ns/sandbox.h"
 
 /* By the table, the same file is at both paths. Either may be covered by another mount. */
 struct twin {
@@ -69,16 +68,16 @@ static void parse_line(struct aliases *aliases, char *line)
 			   arena_strdup(arena, unescape(fields[ROOT])) });
 }
 
-struct aliases *aliases_read(struct places *places)
+struct aliases *aliases_read(struct places *places, const char *mountinfo)
 {
 	struct aliases *aliases = arena_alloc(places->arena, sizeof *aliases);
 	AUTO_BUF struct buf table = { 0 };
 	size_t kept = 0;
 
 	aliases->places = places;
-	if (places->settings->outlined)
-		sandbox_take_mounts(places->settings->outlined, &table);
-	if (!table.length)
+	if (mountinfo)
+		buf_add_text(&table, mountinfo);
+	else
 		place_read(places, "/proc/self/mountinfo", &table);
 	for (char *rest = table.data, *line; (line = strsep(&rest, "\n"));)
 		parse_line(aliases, line);

@@ -6,7 +6,8 @@
 struct aliases;
 
 /* Reads the host's mounts. Checked. */
-struct aliases *aliases_read(struct places *places);
+/* `mountinfo` is the text of that file, or NULL if nobody has read it yet. */
+struct aliases *aliases_read(struct places *places, const char *mountinfo);
 
 /* The other paths of `path`, which is canonical and need not exist. */
 struct strings aliases_list(struct aliases *aliases, const char *path);

@@ -1,8 +1,11 @@
 #include "runtime/profile/profile.h"
 
+#include <sched.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "ns/landlock.h"
+#include "ns/sandbox.h"
 #include "runtime/profile/aliases.h"
 #include "runtime/profile/git.h"
 #include "runtime/profile/grants.h"
@@ -15,7 +18,7 @@
 #include "runtime/profile/workspace.h"
 
 static int build_view(struct arena *arena, const struct run_settings *settings,
-		      struct profile *profile, struct error *err)
+		      struct sandbox *outlined, struct profile *profile, struct error *err)
 {
 	const struct plan *plan = &profile->plan;
 	struct places places = { arena, settings, plan->tier };
@@ -30,8 +33,9 @@ static int build_view(struct arena *arena, const struct run_settings *settings,
 	guards_add_own_files(&places);
 	secrets_hide_credentials(&places);
 	secrets_show_known_hosts(&places);
-	/* As late as can be, since another process may be reading the mounts meanwhile. */
-	struct aliases *aliases = aliases_read(&places);
+	/* As late as can be, since the sandbox may still be reading the mounts. */
+	struct aliases *aliases =
+		aliases_read(&places, outlined ? sandbox_take_mounts(outlined) : NULL);
 	if (workspace_add(&places, aliases, profile, &roots, err) < 0)
 		return -1;
 	bool grant_repository =
@@ -109,7 +113,7 @@ static const char *needs_namespaces(const struct run_settings *settings)
 }
 
 int profile_build(struct arena *arena, const struct run_settings *settings, enum tier tier,
-		  struct profile *profile, struct error *err)
+		  struct sandbox *outlined, struct profile *profile, struct error *err)
 {
 	*profile = (struct profile){ plan_empty(), settings->workspace, .private_tmp_base_fd = -1,
 				     .private_tmp_lock = -1 };
@@ -119,7 +123,7 @@ int profile_build(struct arena *arena, const struct run_settings *settings, enum
 	process_confine(arena, settings, &profile->plan);
 	if (settings->caller_plan && settings->caller_plan->steps.count)
 		adopt_callers_view(arena, settings, &profile->plan);
-	else if (build_view(arena, settings, profile, err) < 0)
+	else if (build_view(arena, settings, outlined, profile, err) < 0)
 		return -1;
 	return process_describe(arena, settings, profile, err);
 }
@@ -130,8 +134,9 @@ struct plan profile_outline(struct arena *arena, const struct run_settings *sett
 	struct plan outline = plan_empty();
 
 	outline.outline = true;
-	outline.argv = settings->argv;
 	process_confine(arena, settings, &outline);
+	if (!settings->name) /* It costs nothing until the plan asks for it. */
+		outline.unshare |= CLONE_NEWNET;
 	places.home = workspace_find_home(&places);
 	system_outline(&places, &outline);
 	return outline;
@@ -146,7 +151,7 @@ int profile_protected_paths(struct arena *arena, const char *workspace, struct s
 	struct profile profile = { plan_empty(), workspace };
 	struct strings all = { 0 };
 
-	if (build_view(arena, &settings, &profile, err) < 0)
+	if (build_view(arena, &settings, NULL, &profile, err) < 0)
 		return -1;
 	VEC_EACH(step, &profile.plan.steps)
 		if (step->kind == STEP_GUARD || step->kind == STEP_HIDE ||

@@ -4,6 +4,8 @@
 #include "runtime/profile/bans.h"
 #include "runtime/run/settings.h"
 
+struct sandbox;
+
 struct profile {
 	struct plan plan;
 	const char *workspace;
@@ -20,9 +22,12 @@ struct profile {
 bool profile_writes_workspace(struct arena *arena, const struct run_settings *settings,
 			      const char **why_not);
 
-/* Changes nothing. Fails if a path is missing, or the tier cannot enforce what is asked. */
+/*
+ * Changes nothing. Fails if a path is missing, or the tier cannot enforce what is asked. `outlined`
+ * is the sandbox that has begun with the outline, or NULL.
+ */
 int profile_build(struct arena *arena, const struct run_settings *settings, enum tier tier,
-		  struct profile *profile, struct error *err);
+		  struct sandbox *outlined, struct profile *profile, struct error *err);
 
 /* What the first tier's plan begins with; see `outline` in struct plan. */
 struct plan profile_outline(struct arena *arena, const struct run_settings *settings);

@@ -171,7 +171,7 @@ static int start(struct run *run, struct cwd_report *cwd_report, struct error *e
 	if (settings->report_cwd && cwd_report_begin(session->arena, settings->report_cwd,
 						     &session->argv, cwd_report, err) < 0)
 		return EXIT_SANDBOX;
-	session_anticipate(session);
+	(settings->name ? join_anticipate : session_anticipate)(session);
 	int judged = judge(run, err);
 	/* After a question, the terminal may no longer be as the early start found it. */
 	if (judged < 0 || !text_equal(run->verdict.outcome, "Allow"))
@@ -216,21 +216,32 @@ static int run_command(struct run *run, struct error *err)
 	return status;
 }
 
+/* Gives another core something to do while the configuration is read. */
+static void get_ahead(struct session *session, const struct run_flags *flags)
+{
+	if (flags->name)
+		join_knock(session, flags->name);
+	else if (!flags->callers && !flags->report_cwd && !flags->memory && !flags->processes)
+		session_anticipate(session);
+}
+
 static int run_with_flags(struct arena *arena, const struct run_flags *flags, struct error *err)
 {
-	struct run_settings settings;
+	struct run_settings settings = { .argv = flags->argv };
 	struct run run = { { arena, &settings, flags->callers }, .began_us = clock_us() };
 
 	if (!flags->argv && !flags->dry_run)
 		return fail(err, 0,
 			    "no command was given; write: linux-sandbox [OPTIONS] -- COMMAND");
+	if (!flags->dry_run)
+		get_ahead(&run.session, flags);
 	if (run_settings_resolve(arena, flags, &settings, err) < 0)
-		return -1;
+		return session_cancel(&run.session);
 	say_all(&settings.warnings);
 	if (settings.dry_run)
 		return dry_run(&run, err);
 	run.session.record = record_open(arena, settings.trace_context, err);
-	return run.session.record ? run_command(&run, err) : -1;
+	return run.session.record ? run_command(&run, err) : session_cancel(&run.session);
 }
 
 int run_main(const struct invocation *call)

@@ -17,8 +17,7 @@ int session_plan(struct session *session, enum tier tier, struct error *err)
 
 	if (session->argv)
 		settings.argv = session->argv;
-	settings.outlined = session->sandbox;
-	if (profile_build(arena, &settings, tier, &session->profile, err) < 0 ||
+	if (profile_build(arena, &settings, tier, session->sandbox, &session->profile, err) < 0 ||
 	    (session->callers && callers_amend(arena, session->callers, plan, err) < 0))
 		return -1;
 	session->network = network_plan(arena, session->settings, plan, err);
@@ -59,25 +58,21 @@ static int prepare(struct session *session, enum tier tier, struct error *err)
 	return 0;
 }
 
-/* With a second core, the sandbox begins to build itself while we plan it. */
-static void start_early(struct session *session, const struct entrance *entrance)
-{
-	const struct run_settings *settings = session->settings;
-
-	if (!session->sandbox && settings->argv && !settings->caller_plan &&
-	    !settings->empty_root && (entrance || settings->network != NETWORK_ALLOWLIST) &&
-	    cores_are_several()) {
-		session->outline = profile_outline(session->arena, settings);
-		session->outline.entrance = entrance;
-		session->sandbox =
-			sandbox_start(session->arena, &session->outline, &(struct error){ 0 });
-	}
-}
-
 void session_anticipate(struct session *session)
 {
-	if (!session->settings->name)
-		start_early(session, NULL);
+	const struct run_settings *settings = session->settings;
+	const struct limits *guessed = &session->outline.limits;
+
+	if (guessed->memory_bytes != settings->limits.memory_bytes ||
+	    guessed->processes != settings->limits.processes)
+		session_cancel(session);
+	if (session->sandbox || !settings->argv || settings->caller_plan || settings->empty_root ||
+	    !cores_are_several())
+		return;
+	session->outline = profile_outline(session->arena, settings);
+	session->outline.argv = session->argv ? session->argv : settings->argv;
+	session->outline.entrance = session->entrance;
+	session->sandbox = sandbox_start(session->arena, &session->outline, &(struct error){ 0 });
 }
 
 int session_cancel(struct session *session)
@@ -147,7 +142,7 @@ static int fall_back(struct session *session, struct error *err)
 int session_start(struct session *session, struct error *err)
 {
 	session->stage_lock = -1;
-	start_early(session, NULL);
+	session_anticipate(session);
 	if (prepare(session, TIER_NAMESPACES, err) < 0)
 		return session_cancel(session);
 	if (!launch(session, &session->refusal) && fall_back(session, err) < 0)
@@ -158,11 +153,11 @@ int session_start(struct session *session, struct error *err)
 	return session->callers ? callers_started(session->callers, session->sandbox, err) : 0;
 }
 
-int session_join(struct session *session, const struct entrance *entrance, struct error *err)
+int session_join(struct session *session, struct error *err)
 {
 	struct profile *profile = &session->profile;
 
-	start_early(session, entrance);
+	session_anticipate(session);
 	if (session_plan(session, TIER_NAMESPACES, err) < 0 ||
 	    profile_claim(session->arena, profile, err) < 0)
 		return session_cancel(session);
@@ -170,7 +165,7 @@ int session_join(struct session *session, const struct entrance *entrance, struc
 	session->network = NULL;
 	profile->plan.relay = NULL;
 	session->stage_lock = -1;
-	profile->plan.entrance = entrance;
+	profile->plan.entrance = session->entrance;
 	observe(session);
 	if (!launch(session, err))
 		return -1;

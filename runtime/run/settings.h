@@ -46,7 +46,6 @@ struct run_settings {
 	struct strings guarded_names; /* More names to guard in each writable directory. */
 	/* From bwrap's options. If it has steps, they replace our file view. May be NULL. */
 	const struct plan *caller_plan;
-	struct sandbox *outlined; /* Started early, it reads the host's mounts. May be NULL. */
 
 	/* Network */
 	enum network_mode network;

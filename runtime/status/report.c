@@ -164,7 +164,7 @@ static void inspect_plan(struct arena *arena, struct status_report *report)
 	struct profile profile;
 
 	/* The probe has met the same failure, and reported it. */
-	if (profile_build(arena, &report->settings, tier, &profile, &err) < 0)
+	if (profile_build(arena, &report->settings, tier, NULL, &profile, &err) < 0)
 		return;
 	VEC_EACH(line, &profile.warnings)
 		warn(arena, report, "%s", *line);

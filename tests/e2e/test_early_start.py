@@ -94,6 +94,31 @@ def test_one_core_gives_the_same_view_as_two(box, flags):
     assert works(box, script, *flags, **on_cores(1)) == works(box, script, *flags, **on_cores(2))
 
 
+@two_cores
+@pytest.mark.parametrize("own, repositorys, flags, network", [
+    ('[sandbox.network]\nmode = "full"', "", [], "the host's"),
+    ("", '[sandbox.network]\nmode = "denied"', ["--network", "full"], "its own"),
+    ("", "", ["--allow-host", "example.test"], "its own"),
+    ("processes = 50", "", [], "its own"),
+    ("", 'memory = "1G"', [], "its own"),
+])
+def test_the_configuration_outweighs_the_guess(box, own, repositorys, flags, network):
+    box.write(box.home / ".config/linux-sandbox/config.toml", own)
+    box.write(".libra/sandbox.toml", repositorys)
+    hosts = os.readlink("/proc/self/ns/net")
+    script = f"""[ $(readlink /proc/self/ns/net) = '{hosts}' ] && echo "the host's" || echo its own
+                 ip -br link | cut -c1-30 | sed 's/@[^ ]* */ /'; grep processes /proc/self/limits"""
+    seen = works(box, script, *flags, **on_cores(2))
+    assert seen.startswith(network) and seen == works(box, script, *flags, **on_cores(1))
+
+
+def test_loopback_is_up_before_the_command_starts(user):
+    # Each process pauses after its first message, and the helper's comes just before loopback.
+    slowly = ["strace", "-fo", os.devnull, "-e", "inject=sendmsg:delay_exit=100ms:when=1"]
+    result = user.run(*slowly, SANDBOX, "--", "ip", "-br", "link", status=0)
+    assert "LOOPBACK,UP" in result.stdout
+
+
 @pytest.mark.parametrize("count", [1, pytest.param(2, marks=two_cores)])
 @pytest.mark.parametrize("named", [False, True])
 def test_the_command_runs_on_the_callers_cores(user, count, named):
