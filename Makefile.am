@@ -201,7 +201,8 @@ libsandbox_a_SOURCES += \
 	ns/setup.c \
 	ns/snapshot.c ns/snapshot.h \
 	ns/terminal.c ns/terminal.h \
-	ns/tree.c ns/tree.h
+	ns/tree.c ns/tree.h \
+	ns/usage.c ns/usage.h
 
 libsandbox_a_SOURCES += \
 	ns/relay/address.c ns/relay/address.h \

@@ -1,6 +1,9 @@
 """--timeout, --memory, --processes and the default caps, alone and in a named sandbox."""
 
+import contextlib
 import json
+import os
+import shlex
 import sys
 
 import pytest
@@ -64,6 +67,50 @@ def test_memory_below_the_limit_is_free_to_use(box, mode):
     shared = "import os, time; x = bytes([1]) * (40 << 20); os.fork(); os.fork(); time.sleep(0.1)"
     works(box, f"{sys.executable} -Sc '{shared}'; head -c 100M /dev/zero >file",
           "--memory", "80M", *mode)
+
+
+@pytest.mark.parametrize("start", [
+    "subprocess.run(['true'])",
+    "os.waitpid(os.fork() or os.execv('/bin/true', ['true']), 0)",
+], ids=["vfork", "fork"])
+def test_a_child_that_has_yet_to_execute_costs_no_memory(box, mode, start):
+    script = f"import os, subprocess; x = bytes([1]) * (50 << 20)\nfor _ in range(500): {start}"
+    works(box, shlex.join([sys.executable, "-Sc", script]), "--memory", "80M", *mode)
+
+
+@pytest.mark.parametrize("megabytes", [120, 20])
+def test_memory_counts_after_the_first_thread_has_ended(box, megabytes):
+    script = shlex.join([sys.executable, "-Sc", f"""import _thread, ctypes, os, time
+def hold():
+    while " Z " not in open("/proc/self/stat").read(): time.sleep(0.01)
+    x = bytes([1]) * ({megabytes} << 20); time.sleep({600 if megabytes > 80 else 0.1}); os._exit(0)
+_thread.start_new_thread(hold, ()); ctypes.CDLL(None).pthread_exit(None)"""])
+    if megabytes > 80:
+        ended_by(box, "memory", script, "--memory", "80M")
+    else:
+        works(box, script, "--memory", "80M")
+
+
+@pytest.mark.parametrize("megabytes, status", [(120, 137), (20, 0)])
+def test_a_memfd_counts_though_the_host_has_freed_as_much(box, megabytes, status):
+    """The quick check goes by the growth of the host's shared memory, and here there is none."""
+    script = f"""import os, sys
+fd = os.memfd_create("m")
+for size in range({megabytes}):
+    os.posix_fallocate(fd, size << 20, 1 << 20); print(flush=True); input()
+sys.stdin.read()"""
+    with open(os.memfd_create("ballast"), "wb") as ballast:
+        os.posix_fallocate(ballast.fileno(), 0, megabytes << 20)
+        run = box.start(SANDBOX, *UNJUDGED, "--memory", "80M", "--", sys.executable, "-Sc", script,
+                        stdin=-1)
+        with contextlib.suppress(BrokenPipeError):
+            for left in reversed(range(megabytes)):
+                run.stdout.readline()
+                ballast.truncate(left << 20)
+                os.write(run.stdin.fileno(), b"\n")
+        if not status:
+            run.stdin.close()
+        assert run.wait(30) == status
 
 
 def test_a_mapped_file_in_memory_counts_once(box):
