@@ -2,12 +2,13 @@
 
 import ctypes
 import os
+import socket
 import shutil
 import threading
 
 import pytest
 
-from harness import wait_for
+from harness import SANDBOX, wait_for
 from hosts import LANDLOCK_LEVEL
 from trials import (GIT_INIT, UNJUDGED, Shell, after_mounting, refused, repository, with_submodule,
                     with_worktree, works)
@@ -54,6 +55,24 @@ def test_a_file_passed_for_reading_cannot_be_emptied(box, call):
     with open(given, "r+") as writer:
         works(box, f"{empty} /dev/stdin", stdin=writer)
     assert given.read_text() == ""
+
+
+@pytest.mark.skipif(LANDLOCK_LEVEL < 3, reason="Landlock knows truncation from Linux 6.2")
+@pytest.mark.parametrize("granted", [False, True])
+def test_a_file_that_a_granted_socket_passes_cannot_be_emptied(box, granted):
+    given, address = box.write(box.top / "given", "kept"), box.top / "socket"
+    script = f"""import os, socket
+link = socket.socket(socket.AF_UNIX); link.connect("{address}")
+os.truncate("/proc/self/fd/%d" % socket.recv_fds(link, 1, 1)[1][0], 0)"""
+    with socket.create_server(str(address), family=socket.AF_UNIX) as server, open(given) as reader:
+        run = box.start(SANDBOX, *UNJUDGED, "--socket", box.own(address),
+                        *["--write", given] * granted, "--", "python3", "-Sc", script)
+        server.settimeout(20)
+        with server.accept()[0] as link:
+            socket.send_fds(link, [b"x"], [reader.fileno()])
+        errors = run.communicate(timeout=20)[1]
+    assert given.read_text() == ("" if granted else "kept")
+    assert ("Permission denied" in errors) != granted
 
 
 def test_a_fifo_of_the_host_takes_no_writes(box):
