@@ -92,8 +92,7 @@ bool relay_read_report(struct relay *relay, struct relay_report *out)
 	if (TEMP_FAILURE_RETRY(poll(&control, 1, 2 * RELAY_FINISH_MS)) <= 0)
 		return false;
 	ssize_t got = recv(control.fd, out, sizeof *out, 0);
-	/* A relay that ends with messages unread causes this error once, ahead of its last words.
-	 */
+	/* A relay that ends with messages unread causes this error once, before its last words. */
 	if (got < 0 && errno == ECONNRESET)
 		got = recv(control.fd, out, sizeof *out, 0);
 	if (got != sizeof *out)

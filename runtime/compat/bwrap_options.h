@@ -15,8 +15,7 @@ struct bwrap_request {
 	/* The fields that an option sets outright. `unshare` has the namespaces that are a must. */
 	struct plan plan;
 	int unshare_if_possible;
-	bool share_net; /* It was given, though a later option may have unshared the network again.
-			 */
+	bool share_net; /* It was given, though a later option may have undone it. */
 	int uid, gid;
 
 	uint64_t added_capabilities, dropped_capabilities;

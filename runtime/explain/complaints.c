@@ -109,8 +109,7 @@ static bool add_paths(struct arena *arena, const struct words *words, size_t phr
 		const char *path = as_path(word);
 		if (path && word->offset > phrase_at)
 			VEC_PUSH(arena, found, { kind, path });
-		/* A path that starts the line is the program's own, if more comes before the cause.
-		 */
+		/* A path that starts the line is the program's, unless the cause comes next. */
 		else if (path && (word->offset || words->count < 2 || word[1].offset >= phrase_at))
 			before = path;
 	}

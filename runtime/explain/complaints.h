@@ -16,8 +16,7 @@ enum complaint_kind {
 
 struct complaint {
 	enum complaint_kind kind;
-	/* A path as it was printed; for the last two kinds HOST[:PORT], or NULL if none is named.
-	 */
+	/* A path as it was printed; for the last two kinds HOST[:PORT], or else NULL. */
 	const char *target;
 };
 

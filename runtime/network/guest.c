@@ -87,8 +87,7 @@ static const char *own_hosts(struct arena *arena, const struct relay_plan *relay
 int guest_set_variables(struct arena *arena, const struct run_settings *settings,
 			struct relay_plan *relay, struct plan *plan, struct error *err)
 {
-	/* Not socks5:// even for all_proxy: some clients then fail for want of an optional module.
-	 */
+	/* Not socks5://, even for all_proxy: some clients need an optional module for that. */
 	const char *proxy =
 		arena_printf(arena, "http://" RELAY_ADDRESS_TEXT ":%d", RELAY_PROXY_PORT);
 	struct strings names = { 0 };

@@ -8,11 +8,9 @@
 int stage_plan(struct arena *arena, const char *name, const char *workspace, struct step *step,
 	       struct error *err);
 
-/* Creates the stage if it is new, and locks it for this run. Returns the lock, which closes on
- * exec. */
+/* Creates the stage if it is new, and locks it for this run. Returns the lock's descriptor. */
 int stage_begin(struct arena *arena, const char *name, const char *workspace, struct error *err);
-/* Once the command has ended and the overlay is gone. It does not run if the supervisor is killed.
- */
+/* Once the command has ended and the overlay is gone. A killed supervisor skips it. */
 int stage_end(struct arena *arena, const char *name, const char *workspace, struct error *err);
 
 /* The directory that holds this user's stages, which a sandbox hides. NULL if there can be none. */

@@ -26,8 +26,7 @@ static inline bool node_has_content(const struct node *node)
 	return S_ISREG(node->mode) || S_ISLNK(node->mode);
 }
 
-/* Compares all but the change time, which also moves when another link to the file comes or goes.
- */
+/* Compares all but the change time, which also moves when another link comes or goes. */
 bool node_looks_same(const struct node *a, const struct node *b);
 
 /* Like path_within(), for relative paths. `directory` is not the root. */

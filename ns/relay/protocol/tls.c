@@ -22,8 +22,7 @@ enum tls_start tls_recognize(const char *bytes, size_t length)
 		return TLS_IS_NOT;
 	if (length <= 5)
 		return TLS_MAY_BE;
-	/* Others skip an empty record. With a zero third byte it is rather a little-endian length.
-	 */
+	/* Others skip an empty record. With a zero third byte it is a little-endian length. */
 	bool is_empty = bytes[2] && !bytes[3] && !bytes[4];
 	return is_empty || bytes[5] == CLIENT_HELLO ? TLS_IS : TLS_IS_NOT;
 }

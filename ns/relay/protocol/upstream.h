@@ -1,5 +1,4 @@
-/* The proxies through which the host itself reaches the network, and how to ask one for a tunnel.
- */
+/* The proxies through which the host reaches the network, and how to ask one for a tunnel. */
 #pragma once
 
 #include "base/arena.h"

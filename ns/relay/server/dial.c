@@ -236,8 +236,7 @@ static void check_found(void *context, const struct addresses *found, const char
 		else if (!barred)
 			barred = address;
 	}
-	/* A proxy picks an address by itself, and may know names that the host's resolver does not.
-	 */
+	/* A proxy picks an address by itself, and may know names that our resolver does not. */
 	if (barred && (request->upstream || !admitted.count))
 		refuse(dial, barred);
 	else if (request->upstream)

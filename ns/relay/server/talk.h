@@ -1,5 +1,4 @@
-/* What a client asks for, and whether it may: the proxy protocols, and the names in its requests.
- */
+/* What a client asks for, and whether it may: the proxy protocols, and the names in requests. */
 #pragma once
 
 #include "ns/relay/server/connection.h"
