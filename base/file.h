@@ -13,7 +13,7 @@
  */
 int file_read(int dir_fd, const char *path, size_t limit, struct buf *out, struct error *err);
 
-/* For the kernel's own files, where one that cannot be read says nothing: then it is empty. */
+/* For a file that need not be there: it is empty if it cannot be read. */
 char *file_text(struct arena *arena, int dir_fd, const char *path);
 /* A symlink's target, or NULL. */
 char *file_link(struct arena *arena, int dir_fd, const char *path);

@@ -9,11 +9,12 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "runtime/cli/say.h"
+#include "runtime/profile/git_config.h"
 #include "runtime/stage/diff/pairs.h"
 #include "runtime/stage/diff/patch.h"
 #include "runtime/stage/git.h"
 
-enum { FLUSH_BYTES = 64 * 1024, NAME_COLUMNS = 50, BAR_COLUMNS = 20, CONFIG_LIMIT_BYTES = 1 << 20 };
+enum { FLUSH_BYTES = 64 * 1024, NAME_COLUMNS = 50, BAR_COLUMNS = 20 };
 
 /* One line of the summary. */
 struct stat_row {
@@ -37,6 +38,33 @@ static bool is_repository_top(struct arena *arena, const char *path)
 	return access(path_join(arena, path, ".git/HEAD"), F_OK) == 0 || errno == ENOTDIR;
 }
 
+/* Where a file of git's, in `directory`, points. */
+static const char *follow(struct arena *arena, const char *directory, const char *name,
+			  const char *otherwise)
+{
+	char *text = file_text(arena, AT_FDCWD, path_join(arena, directory, name));
+	const char *target = text_after(text, "gitdir: ");
+
+	text[strcspn(text, "\r\n")] = '\0';
+	return *text ? path_join(arena, directory, target ? target : text) : otherwise;
+}
+
+static enum object_format format_of(struct arena *arena, const char *top)
+{
+	const char *own = follow(arena, top, ".git", path_join(arena, top, ".git"));
+	const char *common = follow(arena, own, "commondir", own);
+	const char *config = file_text(arena, AT_FDCWD, path_join(arena, common, "config"));
+	struct git_settings settings = { 0 };
+
+	git_config_parse(arena, config, strlen(config), &settings);
+	VEC_EACH(setting, &settings)
+		if (text_equal(setting->section, "extensions") &&
+		    text_equal(setting->key, "objectformat") &&
+		    text_equal(setting->value, "sha256"))
+			return OBJECT_SHA256;
+	return OBJECT_SHA1;
+}
+
 /*
  * In a repository, `git apply` reads paths from the top, silently skipping those outside its
  * directory, and checks binary files against ids in that repository's format.
@@ -45,7 +73,6 @@ static void fit_repository(struct printer *printer)
 {
 	struct arena *arena = printer->stage->arena;
 	const char *workspace = printer->stage->workspace, *top = workspace;
-	AUTO_BUF struct buf config = { 0 };
 
 	while (!is_repository_top(arena, top)) {
 		if (text_equal(top, "/"))
@@ -54,10 +81,7 @@ static void fit_repository(struct printer *printer)
 	}
 	printer->prefix = workspace + strlen(top);
 	printer->prefix += strspn(printer->prefix, "/");
-	if (file_read(AT_FDCWD, path_join(arena, top, ".git/config"), CONFIG_LIMIT_BYTES, &config,
-		      &(struct error){ 0 }) == 0 &&
-	    strcasestr(buf_text(&config), "objectformat = sha256"))
-		printer->style.format = OBJECT_SHA256;
+	printer->style.format = format_of(arena, top);
 }
 
 static uint64_t size_of(const struct version *version)
