@@ -156,6 +156,7 @@ libsandbox_a_SOURCES = \
 	base/array.h \
 	base/buf.c base/buf.h \
 	base/clock.h \
+	base/cursor.h \
 	base/digest.h \
 	base/error.c base/error.h \
 	base/fd.c base/fd.h \
@@ -218,7 +219,6 @@ libsandbox_a_SOURCES += \
 	ns/relay/relay.c ns/relay/relay.h
 
 libsandbox_a_SOURCES += \
-	ns/relay/protocol/cursor.h \
 	ns/relay/protocol/dns.c ns/relay/protocol/dns.h \
 	ns/relay/protocol/http.c ns/relay/protocol/http.h \
 	ns/relay/protocol/inspect.c ns/relay/protocol/inspect.h \
@@ -360,6 +360,7 @@ libsandbox_a_SOURCES += \
 
 libsandbox_a_SOURCES += \
 	runtime/config/config.c runtime/config/config.h \
+	runtime/config/expand.c \
 	runtime/config/glob.c runtime/config/glob.h \
 	runtime/config/repository.c runtime/config/repository.h \
 	runtime/config/schema.c runtime/config/schema.h
@@ -459,6 +460,7 @@ libsandbox_a_SOURCES += \
 	runtime/stage/changes.c runtime/stage/changes.h \
 	runtime/stage/command.c \
 	runtime/stage/git.c runtime/stage/git.h \
+	runtime/stage/git_index.c runtime/stage/git_index.h \
 	runtime/stage/revert.c runtime/stage/revert.h \
 	runtime/stage/stage.c runtime/stage/stage.h \
 	runtime/stage/store.c runtime/stage/store.h \

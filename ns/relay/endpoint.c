@@ -90,6 +90,30 @@ const char *endpoint_parse(const char *text, size_t length, struct endpoint *out
 	return endpoint_parse_port(rest + 1, (size_t)(end - rest - 1), &out->port);
 }
 
+const char *endpoint_parse_url(const char *text, struct url *out)
+{
+	static const struct {
+		char start[12];
+		uint16_t port;
+	} schemes[] = { { "http://", PORT_HTTP },
+			{ "https://", PORT_HTTPS },
+			{ "socks", PORT_SOCKS },
+			{ "ssh://", 22 },
+			{ "git://", 9418 } };
+	const char *scheme_end = strstr(text, "://"), *start = scheme_end ? scheme_end + 3 : text;
+	const char *end = start + strcspn(start, "/?#");
+	const char *at = memrchr(start, '@', (size_t)(end - start)), *host = at ? at + 1 : start;
+
+	out->scheme = (struct span){ text, scheme_end ? (size_t)(scheme_end - text) : 0 };
+	out->credentials = (struct span){ start, at ? (size_t)(at - start) : 0 };
+	const char *problem = endpoint_parse(host, (size_t)(end - host), &out->endpoint);
+	ARRAY_EACH(scheme, schemes)
+		if (!problem && !out->endpoint.port && scheme_end &&
+		    strncasecmp(text, scheme->start, strlen(scheme->start)) == 0)
+			out->endpoint.port = scheme->port;
+	return problem;
+}
+
 struct endpoint endpoint_from_address(const struct address *address, uint16_t port)
 {
 	struct endpoint endpoint = { .port = port };

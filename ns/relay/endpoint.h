@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 
+#include "base/words.h"
 #include "ns/relay/address.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 	ENDPOINT_TEXT_SIZE = HOST_MAX + sizeof ":65535",
 	PORT_HTTP = 80,
 	PORT_HTTPS = 443,
+	PORT_SOCKS = 1080,
 };
 
 struct endpoint {
@@ -28,6 +30,13 @@ const char *endpoint_parse_host(const char *text, size_t length, struct endpoint
 const char *endpoint_parse_port(const char *text, size_t length, uint16_t *out);
 /* HOST or HOST:PORT. An IPv6 address needs brackets if it has a port. */
 const char *endpoint_parse(const char *text, size_t length, struct endpoint *out);
+
+/* [SCHEME://][CREDENTIALS@]HOST[:PORT][/...]. The spans point into the text, and may be empty. */
+struct url {
+	struct span scheme, credentials;
+	struct endpoint endpoint; /* Without a port it has the scheme's, if that is known. */
+};
+const char *endpoint_parse_url(const char *text, struct url *out);
 
 struct endpoint endpoint_from_address(const struct address *address, uint16_t port);
 bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);

@@ -38,5 +38,5 @@ int dialect_read(struct dialect *dialect, const char *option, const char *json,
 
 /* Makes the path canonical. The caller's roots never lift what we hide or guard. */
 void dialect_grant(struct dialect *dialect, struct grant grant);
-/* As far as it exists. A relative path starts at the cwd. */
+/* Only normalized if it does not exist. A relative path starts at the cwd. */
 const char *dialect_canonical(const struct dialect *dialect, const char *path);

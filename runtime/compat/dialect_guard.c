@@ -5,11 +5,11 @@
 static const char file_option[] = "--file-system-sandbox-policy";
 
 /* Each list of choices is in the order of its enum. */
-static const char accesses[] = "write, read, none";
+static const char accesses[] = "write read none";
 _Static_assert(GRANT_WRITE == 0 && GRANT_READ == 1 && GRANT_HIDE == 2, "the order of accesses");
 
 static const char specials[] =
-	"root, current_working_directory, slash_tmp, tmpdir, minimal, project_roots, unknown";
+	"root current_working_directory slash_tmp tmpdir minimal project_roots unknown";
 enum special { SPECIAL_ROOT, SPECIAL_CWD, SPECIAL_SLASH_TMP, SPECIAL_TMPDIR };
 
 /* Only a writable path has to exist. */
@@ -53,7 +53,7 @@ static int read_entry(struct json_field entry, void *context, struct error *err)
 	int access = 0, special = 0;
 
 	if (field_object(entry, err) < 0 || field_object(place, err) < 0 ||
-	    (special = field_choice(field_member(place, "type"), "path, special", err)) < 0 ||
+	    (special = field_choice(field_member(place, "type"), "path special", err)) < 0 ||
 	    (access = field_choice(field_member(entry, "access"), accesses, err)) < 0)
 		return -1;
 	if (special)
@@ -73,7 +73,7 @@ static int read_files(struct json_field policy, struct dialect *dialect, struct 
 
 	if (field_object(policy, err) < 0 ||
 	    (open = field_choice(field_member(policy, "kind"),
-				 "restricted, unrestricted, external-sandbox", err)) < 0)
+				 "restricted unrestricted external-sandbox", err)) < 0)
 		return -1;
 	if (open) {
 		add_path(dialect, GRANT_WRITE, "/");
@@ -86,7 +86,7 @@ static int read_files(struct json_field policy, struct dialect *dialect, struct 
 
 static int read_network(struct json_field policy, struct dialect *dialect, struct error *err)
 {
-	int enabled = field_choice(policy, "restricted, enabled", err);
+	int enabled = field_choice(policy, "restricted enabled", err);
 
 	dialect->network = enabled == 1 ? NETWORK_FULL : NETWORK_DENIED;
 	return enabled < 0 ? -1 : 0;

@@ -7,10 +7,10 @@
 static const char option[] = "--sandbox-policy";
 
 /* Each list of choices is in the order of its enum. */
-static const char types[] = "read-only, workspace-write, danger-full-access, external-sandbox";
+static const char types[] = "read-only workspace-write danger-full-access external-sandbox";
 enum type { TYPE_READ_ONLY, TYPE_WORKSPACE_WRITE, TYPE_FULL_ACCESS, TYPE_EXTERNAL };
 
-static const char modes[] = "denied, allowlist, full";
+static const char modes[] = "denied allowlist full";
 _Static_assert(NETWORK_DENIED == 0 && NETWORK_ALLOWLIST == 1 && NETWORK_FULL == 2,
 	       "the order of modes");
 
@@ -73,10 +73,8 @@ static int read_port(struct json_field port, void *context, struct error *err)
 
 	if (!(number >= 1 && number <= UINT16_MAX) || number != (int)number)
 		return field_wrong(port, "a port from 1 to 65535", err);
-	bool bare_ipv6 = strchr(service->host, ':') && *service->host != '[';
-	const char *rule = arena_printf(dialect->arena, bare_ipv6 ? "[%s]:%d" : "%s:%d",
-					service->host, (int)number);
-	VEC_PUSH(dialect->arena, &dialect->allow_hosts, { rule, option });
+	VEC_PUSH(dialect->arena, &dialect->allow_hosts,
+		 { hosts_with_port(dialect->arena, service->host, (uint16_t)number), option });
 	return 0;
 }
 
@@ -89,7 +87,7 @@ static int read_service(struct json_field entry, void *context, struct error *er
 	int udp = 0;
 
 	if (field_object(entry, err) < 0 || !(service.host = field_string(host, err)) ||
-	    (protocol.value && (udp = field_choice(protocol, "tcp, udp", err)) < 0))
+	    (protocol.value && (udp = field_choice(protocol, "tcp udp", err)) < 0))
 		return -1;
 	if (*service.host == '@') /* To us that would name a set of hosts. */
 		return field_wrong(host, "a host name or an address", err);

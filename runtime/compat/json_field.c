@@ -1,6 +1,6 @@
 #include "runtime/compat/json_field.h"
 
-#include "base/text.h"
+#include "base/words.h"
 
 struct json_field field_member(struct json_field object, const char *key)
 {
@@ -64,13 +64,9 @@ int field_bool(struct json_field field, bool *out, struct error *err)
 int field_choice(struct json_field field, const char *choices, struct error *err)
 {
 	const char *text = cJSON_GetStringValue(field.value);
-	int index = 0;
+	int index = text ? words_index(choices, span_of(text)) : -1;
 
-	for (const char *choice = choices; text && *choice; index++) {
-		size_t length = strcspn(choice, ",");
-		if (strlen(text) == length && memcmp(text, choice, length) == 0)
-			return index;
-		choice += length + strspn(choice + length, ", ");
-	}
-	return field_wrong(field, arena_printf(field.arena, "one of %s", choices), err);
+	if (index >= 0)
+		return index;
+	return field_wrong(field, arena_printf(field.arena, "one of (%s)", choices), err);
 }

@@ -1,6 +1,7 @@
 /* A place in a JSON document, so that an error can name it. Each failure starts with its path. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/json_read.h"
 
 struct json_field {
@@ -23,5 +24,5 @@ int field_object(struct json_field field, struct error *err);
 const char *field_string(struct json_field field, struct error *err);
 /* A missing one is false. */
 int field_bool(struct json_field field, bool *out, struct error *err);
-/* Returns the position of the string among `choices`, which has ", " between them. */
+/* Returns the position of the string among `choices`, a list of words. */
 int field_choice(struct json_field field, const char *choices, struct error *err);

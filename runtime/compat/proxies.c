@@ -6,8 +6,6 @@
 #include "base/array.h"
 #include "ns/relay/endpoint.h"
 
-enum { PORT_SOCKS = 1080 };
-
 static const char *after_any_case(const char *text, const char *prefix)
 {
 	return strncasecmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
@@ -40,20 +38,11 @@ bool proxies_is_variable(const char *entry)
 	return false;
 }
 
-uint16_t proxies_loopback_port(const char *url)
+uint16_t proxies_loopback_port(const char *text)
 {
-	const char *scheme_end = strstr(url, "://"), *authority = scheme_end ? scheme_end + 3 : url;
-	const char *end = authority + strcspn(authority, "/?#");
-	const char *user_end = memrchr(authority, '@', (size_t)(end - authority));
-	const char *host = user_end ? user_end + 1 : authority;
-	struct endpoint endpoint;
+	struct url url;
 
-	if (endpoint_parse(host, (size_t)(end - host), &endpoint) ||
-	    !host_is_localhost(endpoint.host))
+	if (endpoint_parse_url(text, &url) || !host_is_localhost(url.endpoint.host))
 		return 0;
-	if (endpoint.port)
-		return endpoint.port;
-	if (scheme_end && after_any_case(url, "socks"))
-		return PORT_SOCKS;
-	return after_any_case(url, "https://") ? PORT_HTTPS : PORT_HTTP;
+	return url.endpoint.port ? url.endpoint.port : PORT_HTTP;
 }

@@ -8,4 +8,4 @@
 bool proxies_is_variable(const char *entry);
 
 /* The port of a proxy's URL, with or without a scheme; 0 unless it is on the loopback. */
-uint16_t proxies_loopback_port(const char *url);
+uint16_t proxies_loopback_port(const char *text);

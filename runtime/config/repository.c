@@ -55,10 +55,6 @@ static bool is_granted(const struct merger *merger, enum grant_kind kind, const 
 
 static void merge_paths(struct merger *merger, const char *top)
 {
-	static const char flags[][12] = { [GRANT_WRITE] = "--write",
-					  [GRANT_READ] = "--read",
-					  [GRANT_SOCKET] = "--socket",
-					  [GRANT_DEVICE] = "--device" };
 	struct run_settings *settings = merger->settings;
 	struct run_settings from_top = { .workspace = top };
 
@@ -67,7 +63,7 @@ static void merge_paths(struct merger *merger, const char *top)
 		if (grant->kind == GRANT_HIDE)
 			VEC_PUSH(merger->arena, &settings->grants, *grant);
 		else if (!is_granted(merger, grant->kind, path))
-			want(merger, grant->origin, flags[grant->kind], path);
+			want(merger, grant->origin, run_grant_flag(grant->kind), path);
 	}
 	/* Starting in a subdirectory must not uncover what the file means to hide at the top. */
 	if (text_equal(top, settings->workspace) ||
@@ -122,9 +118,7 @@ static struct setting_list list_rules(struct arena *arena, const struct allowlis
 
 	VEC_EACH(rule, rules)
 		VEC_PUSH(arena, &list,
-			 { arena_printf(arena, strchr(rule->host, ':') ? "[%s]:%u" : "%s:%u",
-					rule->host, rule->port),
-			   rule->origin });
+			 { hosts_with_port(arena, rule->host, rule->port), rule->origin });
 	return list;
 }
 

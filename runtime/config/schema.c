@@ -127,26 +127,22 @@ static int add_grant(const struct reader *reader, const struct toml_value *item,
 	return 0;
 }
 
-static int check_port(const char *text, size_t length, struct error *err)
+static int parse_port(const char *text, uint16_t *port, struct error *err)
 {
-	uint16_t port;
-	const char *problem = endpoint_parse_port(text, length, &port);
+	const char *problem = endpoint_parse_port(text, strlen(text), port);
 
 	return problem ? fail(err, 0, "%s", problem) : 0;
 }
 
 static int check_item(enum key_kind kind, const char *text, struct error *err)
 {
-	const char *colon = kind == KEY_PUBLISHED ? strchr(text, ':') : NULL;
-
 	if (kind == KEY_HOSTS)
 		return hosts_check(text, err);
 	if (kind == KEY_VARIABLES)
 		return strcspn(text, "=") ? 0 : fail(err, 0, "write NAME or NAME=VALUE");
-	if (colon && check_port(text, (size_t)(colon - text), err) < 0)
-		return -1;
-	const char *port = colon ? colon + 1 : text;
-	return check_port(port, strlen(port), err);
+	if (kind == KEY_PUBLISHED)
+		return hosts_parse_published(text, &(struct published_port){ 0 }, err);
+	return parse_port(text, &(uint16_t){ 0 }, err);
 }
 
 static int add_item(const struct reader *reader, const struct key *key,
@@ -246,16 +242,13 @@ static int read_key(const struct reader *reader, const struct key *key,
 static int add_service_port(const struct reader *reader, const struct toml_value *host,
 			    const struct toml_value *port, struct setting_list *hosts)
 {
-	bool bare_ipv6 =
-		*host->string != '[' && strchr(host->string, ':') != strrchr(host->string, ':');
+	uint16_t number;
 
 	if (toml_expect(port, TOML_INTEGER, reader->err) < 0)
 		return -1;
-	const char *number = as_typed(reader, port);
-	if (check_port(number, strlen(number), reader->err) < 0)
+	if (parse_port(as_typed(reader, port), &number, reader->err) < 0)
 		return blame(reader, port);
-	const char *text =
-		arena_printf(reader->arena, bare_ipv6 ? "[%s]:%s" : "%s:%s", host->string, number);
+	const char *text = hosts_with_port(reader->arena, host->string, number);
 	if (hosts_check(text, reader->err) < 0)
 		return toml_fail(reader->err, host, "host '%.300s'", host->string);
 	VEC_PUSH(reader->arena, hosts, { text, schema_origin(reader->arena, host) });

@@ -8,11 +8,7 @@
 #include "base/user.h"
 #include "runtime/config/config.h"
 #include "runtime/profile/profile.h"
-
-static const char keys[][8] = { [GRANT_WRITE] = "write",
-				[GRANT_READ] = "read",
-				[GRANT_SOCKET] = "socket",
-				[GRANT_DEVICE] = "device" };
+#include "runtime/run/options.h"
 
 /* A JSON string is a TOML one too. */
 static const char *list_line(struct arena *arena, const char *key, const char *value)
@@ -55,10 +51,10 @@ static struct advice describe_grant(struct arena *arena, enum grant_kind kind, c
 {
 	AUTO_BUF struct buf flag = { 0 };
 
-	buf_printf(&flag, "--%s ", keys[kind]);
+	buf_printf(&flag, "%s ", run_grant_flag(kind));
 	text_add_shell_word(&flag, path);
 	return (struct advice){ arena_strdup(arena, flag.data),
-				list_line(arena, keys[kind], path) };
+				list_line(arena, text_after(run_grant_flag(kind), "--"), path) };
 }
 
 static const char *why_nothing_helps(struct arena *arena, enum operation operation,
@@ -94,7 +90,8 @@ struct advice advice_for_path(struct arena *arena, const struct run_settings *se
 		return (struct advice){ .note = "inside, that name means something else" };
 	ARRAY_EACH(candidate, candidates) {
 		if (!exists(*candidate) ||
-		    !would_allow(settings, tier, (struct grant){ kind, *candidate, keys[kind] },
+		    !would_allow(settings, tier,
+				 (struct grant){ kind, *candidate, run_grant_flag(kind) },
 				 operation, path))
 			continue;
 		struct advice advice = describe_grant(arena, kind, *candidate);
@@ -127,14 +124,10 @@ struct advice advice_for_host(struct arena *arena, const struct run_settings *se
 {
 	struct run_settings wider = *settings;
 	struct advice advice = { verdict->grant };
+	const char *value = verdict->grant_value;
 
 	if (!verdict->grant)
 		return (struct advice){ .note = "no flag allows it" };
-	/* The flag's value, which is quoted if it has brackets. */
-	const char *value = strchr(verdict->grant, ' ') + 1;
-	value += *value == '\'';
-	value = arena_strndup(arena, value, strcspn(value, "'"));
-
 	wider.network = tier == TIER_LANDLOCK ? NETWORK_FULL : NETWORK_ALLOWLIST;
 	wider.allow_hosts = wider.host_ports = (struct setting_list){ 0 };
 	if (tier == TIER_LANDLOCK) {

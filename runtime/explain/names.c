@@ -1,9 +1,7 @@
 #include "runtime/explain/names.h"
 
-#include <arpa/nameser.h>
-
 #include "base/text.h"
-#include "ns/relay/endpoint.h"
+#include "ns/relay/protocol/dns.h"
 
 enum { RECURSION_DESIRED = 0x01, AUTHENTIC_DATA = 0x20 };
 
@@ -14,32 +12,16 @@ static bool is_query_header(const unsigned char *header)
 	       memcmp(header + 4, "\0\1\0\0\0\0\0", 7) == 0 && header[11] <= 1;
 }
 
-static bool read_question(const unsigned char *at, const unsigned char *end, struct endpoint *out)
-{
-	char name[HOST_MAX + 1];
-	size_t length = 0;
-
-	for (; at < end && *at; at += 1 + *at) {
-		if (*at > NS_MAXLABEL || *at >= end - at || length + *at + 1 > sizeof name)
-			return false;
-		memcpy(name + length, at + 1, *at);
-		length += *at;
-		name[length++] = '.';
-	}
-	return length && end - at > NS_QFIXEDSZ && !at[1] &&
-	       (at[2] == ns_t_a || at[2] == ns_t_aaaa) && !at[3] && at[4] == ns_c_in &&
-	       !endpoint_parse_host(name, length - 1, out);
-}
-
 void names_find_queried(struct arena *arena, const unsigned char *bytes, size_t length,
 			struct strings *names)
 {
-	struct endpoint found = { 0 };
+	struct dns_query query;
 
 	for (size_t at = 0; at + NS_HFIXEDSZ < length; at++)
 		if (is_query_header(bytes + at) &&
-		    read_question(bytes + at + NS_HFIXEDSZ, bytes + length, &found))
-			VEC_PUSH(arena, names, arena_strdup(arena, found.host));
+		    dns_parse_query((const char *)bytes + at, length - at, &query) &&
+		    *query.name.host && (query.type == ns_t_a || query.type == ns_t_aaaa))
+			VEC_PUSH(arena, names, arena_strdup(arena, query.name.host));
 }
 
 const char *names_without_search_domain(struct arena *arena, const char *name,

@@ -93,28 +93,31 @@ static bool shows_own_path(const struct entry *entry)
 	       (entry->host_path && text_equal(entry->host_path, entry->path));
 }
 
-/* Whether the view has a mask there, or lacks what the host has. */
-static bool is_hidden(const struct entry *entry)
+static bool is_masked(const struct entry *entry)
 {
 	const struct step *mount = entry->mount;
 
-	if (!mount || mount->kind == STEP_HIDE || (mount->kind == STEP_TMPFS && !entry->writable))
-		return !entry->link && (mount || !entry->writable || !entry->st.st_mode);
+	return !mount || mount->kind == STEP_HIDE ||
+	       (mount->kind == STEP_TMPFS && !entry->writable);
+}
+
+/* Whether the view has a mask there, or lacks what the host has. */
+static bool is_hidden(const struct entry *entry)
+{
+	if (is_masked(entry))
+		return !entry->link && (entry->mount || !entry->writable || !entry->st.st_mode);
 	return entry->renumbered ||
 	       (!entry->st.st_mode && !shows_own_path(entry) && mode_on_host(entry->path));
 }
 
 static void refuse_hidden(struct question *question, const struct entry *entry)
 {
-	const struct step *mount = entry->mount;
-	bool mask = !mount || mount->kind == STEP_HIDE ||
-		    (!entry->writable && mount->kind == STEP_TMPFS);
+	const char *state =
+		is_masked(entry) ? "hidden"
+				 : arena_printf(question->arena, "hidden by the sandbox's own %s",
+						entry->mount->target);
 
-	decide(question, OUTCOME_REFUSED,
-	       mask ? "hidden"
-		    : arena_printf(question->arena, "hidden by the sandbox's own %s",
-				   mount->target),
-	       mount);
+	decide(question, OUTCOME_REFUSED, state, entry->mount);
 }
 
 /* Returns false if the entry is no device. */
@@ -178,10 +181,15 @@ static bool is_forbidden(const struct plan *plan, const char *path)
 	return false;
 }
 
+static bool is_guard(const struct step *step)
+{
+	return step && (step->kind == STEP_GUARD || step->kind == STEP_PIN ||
+			step->kind == STEP_PLACEHOLDER);
+}
+
 static void refuse_change(struct question *question, const struct step *step)
 {
-	bool guard = step && (step->kind == STEP_GUARD || step->kind == STEP_PIN ||
-			      step->kind == STEP_PLACEHOLDER);
+	bool guard = is_guard(step);
 
 	if (guard && question->plan->tier == TIER_LANDLOCK)
 		decide(question, OUTCOME_UNDONE, "guarded, so restored after the run", step);
@@ -206,8 +214,7 @@ static void judge_removal(struct question *question)
 {
 	const struct resolution *found = &question->found;
 	const struct step *anchor = found->entry.anchor;
-	bool guard = anchor && (anchor->kind == STEP_GUARD || anchor->kind == STEP_PIN ||
-				anchor->kind == STEP_PLACEHOLDER);
+	bool guard = is_guard(anchor);
 
 	if (!anchor || !found->directory.writable ||
 	    (!guard && question->plan->tier == TIER_LANDLOCK))

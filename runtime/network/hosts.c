@@ -58,8 +58,8 @@ static int add_host(struct arena *arena, struct allowlist *list, const char *val
 	const char *hosts = sets_find(value, err);
 	if (!hosts)
 		return -1;
-	for (size_t length; (length = strcspn(hosts, " ")); hosts += length + !!hosts[length])
-		if (add_pattern(arena, list, hosts, length, rule, err) < 0)
+	for (struct span host; span_next(&hosts, " ", &host);)
+		if (add_pattern(arena, list, host.text, host.length, rule, err) < 0)
 			return -1;
 	return 0;
 }
@@ -103,6 +103,23 @@ int hosts_check(const char *text, struct error *err)
 	AUTO_ARENA struct arena arena = { 0 };
 
 	return add_host(&arena, &(struct allowlist){ 0 }, text, (struct host_rule){ 0 }, err);
+}
+
+const char *hosts_with_port(struct arena *arena, const char *host, uint16_t port)
+{
+	bool bare_ipv6 = *host != '[' && strchr(host, ':') != strrchr(host, ':');
+
+	return arena_printf(arena, bare_ipv6 ? "[%s]:%u" : "%s:%u", host, port);
+}
+
+int hosts_parse_published(const char *text, struct published_port *out, struct error *err)
+{
+	const char *colon = strchr(text, ':'), *inside = colon ? colon + 1 : text;
+
+	if (endpoint_parse_port(text, strcspn(text, ":"), &out->outside) ||
+	    endpoint_parse_port(inside, strlen(inside), &out->inside))
+		return fail(err, 0, "expected PORT or HOSTPORT:PORT, with ports from 1 to 65535");
+	return 0;
 }
 
 int hosts_read(struct arena *arena, const struct run_settings *settings, struct hosts *out,
@@ -152,20 +169,23 @@ struct host_services hosts_list(struct arena *arena, const struct hosts *hosts)
 	return services;
 }
 
-static const char *grant_for(struct arena *arena, struct endpoint endpoint)
+static void find_grant(struct arena *arena, struct endpoint endpoint, struct host_verdict *verdict)
 {
+	AUTO_BUF struct buf grant = { 0 };
 	char text[ENDPOINT_TEXT_SIZE];
 	struct address address;
+	bool local = host_is_localhost(endpoint.host);
 
-	if (host_is_localhost(endpoint.host))
-		return arena_printf(arena, "--host-port %u", endpoint.port);
 	if (address_parse(endpoint.host, &address) &&
 	    address_classify(&address) == ADDRESS_RESERVED)
-		return NULL;
-	if (endpoint.port == PORT_HTTP || endpoint.port == PORT_HTTPS)
+		return;
+	if (!local && (endpoint.port == PORT_HTTP || endpoint.port == PORT_HTTPS))
 		endpoint.port = 0;
-	endpoint_format(&endpoint, text);
-	return arena_printf(arena, *text == '[' ? "--allow-host '%s'" : "--allow-host %s", text);
+	verdict->grant_value = local ? arena_printf(arena, "%u", endpoint.port)
+				     : arena_strdup(arena, endpoint_format(&endpoint, text));
+	buf_add_text(&grant, local ? "--host-port " : "--allow-host ");
+	text_add_shell_word(&grant, verdict->grant_value);
+	verdict->grant = arena_strdup(arena, grant.data);
 }
 
 struct host_verdict hosts_judge(struct arena *arena, const struct hosts *hosts,
@@ -189,21 +209,19 @@ struct host_verdict hosts_judge(struct arena *arena, const struct hosts *hosts,
 	} else {
 		verdict.rule = hosts->mode == NETWORK_DENIED ? "the network is denied"
 							     : "not an allowed host";
-		verdict.grant = grant_for(arena, endpoint);
+		find_grant(arena, endpoint, &verdict);
 	}
 	return verdict;
 }
 
 int hosts_parse_target(const char *text, struct endpoint *out, struct error *err)
 {
-	const char *scheme_end = strstr(text, "://"), *host = scheme_end ? scheme_end + 3 : text;
-	const char *problem = endpoint_parse(host, strcspn(host, scheme_end ? "/?#" : ""), out);
+	struct url url;
+	const char *problem = endpoint_parse_url(text, &url);
+	const char *at = strrchr(text, '@'); /* A password may come before it. */
 
 	if (problem)
-		return fail(err, 0, "'%.300s': %s", text, problem);
-	if (!out->port && text_after(text, "http://"))
-		out->port = PORT_HTTP;
-	if (!out->port && text_after(text, "ssh://"))
-		out->port = 22;
+		return fail(err, 0, "'%.300s': %s", at ? at + 1 : text, problem);
+	*out = url.endpoint;
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* What a run's settings let it reach. Nothing here does any I/O, or resolves a name. */
 #pragma once
 
-#include "ns/relay/allowlist.h"
+#include "ns/relay/plan.h"
 #include "runtime/run/settings.h"
 
 enum { HOSTS_MAX = 4096 }; /* In each list of the settings. */
@@ -22,6 +22,10 @@ int hosts_read(struct arena *arena, const struct run_settings *settings, struct 
 	       struct error *err);
 /* Whether `text` is a valid value for --allow-host. */
 int hosts_check(const char *text, struct error *err);
+/* Such a value, from a name or an address with or without brackets. */
+const char *hosts_with_port(struct arena *arena, const char *host, uint16_t port);
+/* A value of --publish. */
+int hosts_parse_published(const char *text, struct published_port *out, struct error *err);
 /* Puts a bad value of `flag`, and where it came from, in front of the error. Returns -1. */
 int hosts_blame(const struct setting *setting, const char *flag, struct error *err);
 
@@ -44,6 +48,7 @@ struct host_verdict {
 	const char *rule; /* The flag that allows it, or a phrase that says why nothing does. */
 	const char *origin; /* The option or "FILE:LINE" behind the rule. May be NULL. */
 	const char *grant; /* The flag that would allow it. NULL if it is allowed, or none can. */
+	const char *grant_value; /* Its value alone, unquoted. */
 };
 
 /* HOST[:PORT], or a URL. */

@@ -31,11 +31,8 @@ struct network {
 static int parse_published(const char *text, const struct relay_plan *relay,
 			   struct published_port *out, struct error *err)
 {
-	const char *colon = strchr(text, ':'), *inside = colon ? colon + 1 : text;
-
-	if (endpoint_parse_port(text, strcspn(text, ":"), &out->outside) ||
-	    endpoint_parse_port(inside, strlen(inside), &out->inside))
-		return fail(err, 0, "expected PORT or HOSTPORT:PORT, with ports from 1 to 65535");
+	if (hosts_parse_published(text, out, err) < 0)
+		return -1;
 	if (allowlist_find(&relay->allowed, &(struct endpoint){ "localhost", out->inside }))
 		return fail(err, 0, "inside, port %u already leads to the host", out->inside);
 	VEC_EACH(earlier, &relay->published)

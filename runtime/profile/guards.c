@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "runtime/audit/gate.h"
 #include "runtime/events/record.h"
-#include "runtime/stage/stage.h"
+#include "runtime/stage/store.h"
 
 static const char reason[] = "settings that the host obeys";
 

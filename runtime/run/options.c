@@ -77,6 +77,11 @@ static const struct grant_flag {
 	[GRANT_DEVICE] = { "--device", FIELD(devices) },
 };
 
+const char *run_grant_flag(enum grant_kind kind)
+{
+	return grant_flags[kind].name;
+}
+
 int run_flags_parse(struct arena *arena, char *const *args, struct run_flags *flags,
 		    struct error *err)
 {

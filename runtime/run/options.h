@@ -39,5 +39,8 @@ int run_settings_resolve(struct arena *arena, const struct run_flags *flags,
 /* The index of `word` in `names`, in any case and with "-" for "_". The error names the nearest. */
 int run_choose(const char *word, const char *const *names, struct error *err);
 
+/* "--write", say. */
+const char *run_grant_flag(enum grant_kind kind);
+
 /* What was granted, as flags: "--write /srv". */
 struct strings run_describe_grants(struct arena *arena, const struct run_settings *settings);

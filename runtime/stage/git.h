@@ -4,8 +4,6 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "base/buf.h"
-
 /* The length of `path` through its first ".git", or 0. No patch may name such a path. */
 size_t git_directory_length(const char *path);
 
@@ -19,8 +17,3 @@ bool git_is_control(const char *path, mode_t mode);
 bool git_is_vital(const char *path);
 
 bool git_is_index(const char *path);
-/*
- * Puts in `out` what an index says, without the caches that `git status` refreshes. False if it is
- * not an index in a known format.
- */
-bool git_index_meaning(const void *bytes, size_t length, struct buf *out);

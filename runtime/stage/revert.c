@@ -43,7 +43,8 @@ static int revert_below(const struct stage *stage, const struct stage_entry *par
 		if (tree_is_within(path, child->path))
 			next = child;
 	if (!next)
-		return fail(err, 0, "stage %s has no change to %s", stage->name, path);
+		return fail(err, 0, "stage %s has no change to %s/%s", stage->name,
+			    stage->workspace, path);
 	if (!S_ISDIR(parent->staged.mode))
 		return fail(err, 0, "stage %s removes all of %s; discard that instead", stage->name,
 			    parent->path);

@@ -13,7 +13,4 @@ int stage_begin(struct arena *arena, const char *name, const char *workspace, st
 /* Once the command has ended and the overlay is gone. A killed supervisor skips it. */
 int stage_end(struct arena *arena, const char *name, const char *workspace, struct error *err);
 
-/* The directory that holds this user's stages, which a sandbox hides. NULL if there can be none. */
-const char *stage_directory(struct arena *arena);
-
 extern const struct command stage_command;

@@ -11,7 +11,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
-#include "runtime/stage/stage.h"
 #include "runtime/stage/tree.h"
 
 enum { NAME_LIMIT = 64, LOCK_WAIT_MS = 3000, LOCK_POLL_MS = 2 };

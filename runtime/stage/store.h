@@ -32,6 +32,8 @@ void stage_close(struct stage *stage);
 
 enum stage_access { STAGE_READ, STAGE_LOCK };
 
+/* The directory that holds this user's stages, which a sandbox hides. NULL if there can be none. */
+const char *stage_directory(struct arena *arena);
 /* Checks the name, and returns the stage's directory or NULL. */
 const char *stage_path(struct arena *arena, const char *name, struct error *err);
 /* NULL if there is no such stage. */

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "runtime/stage/git.h"
+#include "runtime/stage/git_index.h"
 
 enum { CHUNK_BYTES = 64 * 1024, INDEX_LIMIT_BYTES = 512 << 20 };
 

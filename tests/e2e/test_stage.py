@@ -242,6 +242,14 @@ def test_a_binary_patch_applies_in_a_repository_and_in_reverse(user, object_form
     assert user.host("git apply ../patch; cat f; git apply -R ../patch; cat f").stdout == "b\0a\0"
 
 
+def test_a_binary_patch_has_the_format_of_a_worktrees_repository(user):
+    user.host("""git init -q --object-format=sha256 ../main; cd ../main; printf 'a\\0' >f
+        git add f; git commit -qm first; git worktree add -q ../work""")
+    staged(user, "printf b >>f")
+    git_apply(user, user.work)
+    assert (user.work / "f").read_text() == "a\0b"
+
+
 def test_a_patch_applies_below_the_top_of_a_repository(user):
     user.host("git init -q; mkdir d; echo 0 >d/f")
     staged(user, "echo s >f", cwd=user.work / "d")
@@ -510,7 +518,7 @@ def test_bad_requests(user):
         assert "cannot name a stage" in stage(user, "discard", name, status=1).stderr
     assert "no stage named t" in stage(user, "apply", "t", status=1).stderr
     assert "unexpected argument" in stage(user, "apply", "s", "t", status=125).stderr
-    assert "no change to d/g" in stage(user, "discard", "s", "d/g", status=1).stderr
+    assert f"no change to {user.work}/d/g" in stage(user, "discard", "s", "d/g", status=1).stderr
     for path in ".", "../home", "/":
         assert "not below the workspace" in stage(user, "discard", "s", path, status=1).stderr
     other = user.mkdir(user.top / "other")

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "runtime/stage/git.h"
+#include "runtime/stage/git_index.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -215,7 +215,7 @@ Test(dialect, errors_name_the_field)
 	static const char *const files[][2] = {
 		{ "[]", "must be an object" },
 		{ "{}", "kind is missing" },
-		{ "{'kind':'restricted, unrestricted'}", "kind must be one of" },
+		{ "{'kind':'restricted unrestricted'}", "kind must be one of" },
 		{ "{'kind':'restricted','entries':{}}", "entries must be a list" },
 		{ RESTRICTED(SPECIAL("root", "read") "," SPECIAL("root", "all")),
 		  "entries[1].access" },

@@ -221,7 +221,7 @@ Test(relay_protocol, dns_queries)
 		39);
 
 	cr_expect(dns_parse_query(BYTES(QUERY_HEADER "\1a\0\0\34\0\1"), &query) &&
-		  !query.wants_address);
+		  query.type != ns_t_a);
 	cr_expect(dns_parse_query(BYTES(QUERY_HEADER "\5a.org\0\0\1\0\1"), &query) &&
 		  !query.name.host[0]);
 	cr_expect(dns_parse_query(BYTES(QUERY_HEADER "\2a\0\3org\0\0\1\0\1"), &query) &&

@@ -6,6 +6,7 @@
 #include "runtime/stage/baseline.h"
 #include "runtime/stage/diff/patch.h"
 #include "runtime/stage/git.h"
+#include "runtime/stage/git_index.h"
 
 static void compare_texts(struct arena *arena, struct patch *patch, const char *old,
 			  const char *fresh)

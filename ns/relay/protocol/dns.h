@@ -1,6 +1,8 @@
 /* The server's side of DNS (RFC 1035), as far as a stub with only IPv4 addresses needs it. */
 #pragma once
 
+#include <arpa/nameser.h>
+
 #include "base/buf.h"
 #include "ns/relay/endpoint.h"
 
@@ -8,7 +10,7 @@ enum dns_status { DNS_OK = 0, DNS_SERVER_FAILURE = 2, DNS_NO_SUCH_NAME = 3 };
 
 struct dns_query {
 	struct endpoint name; /* The host is empty unless the question has a valid host name. */
-	bool wants_address;
+	unsigned type; /* Such as ns_t_a. 0 for a class other than the internet's. */
 	const char *packet;
 	size_t question_end;
 };

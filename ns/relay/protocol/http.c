@@ -3,16 +3,17 @@
 #include <ctype.h>
 #include <string.h>
 
-static bool span_is(struct span span, const char *text)
+/* In any case. */
+static bool is_word(struct span span, const char *text)
 {
-	return span.length == strlen(text) && strncasecmp(span.start, text, span.length) == 0;
+	return span.length == strlen(text) && strncasecmp(span.text, text, span.length) == 0;
 }
 
 static struct span span_take(struct span *rest, size_t length)
 {
-	struct span taken = { rest->start, length };
+	struct span taken = { rest->text, length };
 
-	rest->start += length;
+	rest->text += length;
 	rest->length -= length;
 	return taken;
 }
@@ -20,8 +21,8 @@ static struct span span_take(struct span *rest, size_t length)
 /* Takes what precedes the separator, or all if there is none, and drops the separator. */
 static struct span span_split(struct span *rest, char separator)
 {
-	const char *found = memchr(rest->start, separator, rest->length);
-	struct span taken = span_take(rest, found ? (size_t)(found - rest->start) : rest->length);
+	const char *found = memchr(rest->text, separator, rest->length);
+	struct span taken = span_take(rest, found ? (size_t)(found - rest->text) : rest->length);
 
 	span_take(rest, found != NULL);
 	return taken;
@@ -31,16 +32,16 @@ static struct span span_line(struct span *rest)
 {
 	struct span line = span_split(rest, '\n');
 
-	if (line.length && line.start[line.length - 1] == '\r')
+	if (line.length && line.text[line.length - 1] == '\r')
 		line.length--;
 	return line;
 }
 
 static struct span span_trim(struct span span)
 {
-	while (span.length && isblank((unsigned char)*span.start))
+	while (span.length && isblank((unsigned char)*span.text))
 		span_take(&span, 1);
-	while (span.length && isblank((unsigned char)span.start[span.length - 1]))
+	while (span.length && isblank((unsigned char)span.text[span.length - 1]))
 		span.length--;
 	return span;
 }
@@ -48,7 +49,7 @@ static struct span span_trim(struct span span)
 static bool span_all(struct span span, bool (*test)(char))
 {
 	for (size_t i = 0; i < span.length; i++)
-		if (!test(span.start[i]))
+		if (!test(span.text[i]))
 			return false;
 	return true;
 }
@@ -79,7 +80,7 @@ static bool take_number(struct span *rest, unsigned base, uint64_t *out)
 	size_t count = 0;
 
 	for (*out = 0; count < rest->length; count++) {
-		int digit = tolower((unsigned char)rest->start[count]);
+		int digit = tolower((unsigned char)rest->text[count]);
 		if (base == 16 ? !isxdigit(digit) : !isdigit(digit))
 			break;
 		if (*out >> 56)
@@ -95,13 +96,13 @@ static const char *parse_url(struct span url, struct http_request *out)
 	struct span scheme = span_split(&url, ':');
 	size_t length = 0;
 
-	out->is_secure = span_is(scheme, "https") || span_is(scheme, "wss");
-	if (!(out->is_secure || span_is(scheme, "http") || span_is(scheme, "ws")) ||
-	    url.length < 2 || !span_is(span_take(&url, 2), "//"))
+	out->is_secure = is_word(scheme, "https") || is_word(scheme, "wss");
+	if (!(out->is_secure || is_word(scheme, "http") || is_word(scheme, "ws")) ||
+	    url.length < 2 || !is_word(span_take(&url, 2), "//"))
 		return "the target is neither a path nor an HTTP URL";
-	while (length < url.length && url.start[length] != '/' && url.start[length] != '?')
+	while (length < url.length && url.text[length] != '/' && url.text[length] != '?')
 		length++;
-	const char *problem = endpoint_parse(span_take(&url, length).start, length, &out->target);
+	const char *problem = endpoint_parse(span_take(&url, length).text, length, &out->target);
 	if (!out->target.port)
 		out->target.port = out->is_secure ? PORT_HTTPS : PORT_HTTP;
 	out->path = url;
@@ -114,16 +115,15 @@ static const char *parse_first_line(struct span line, struct http_request *out)
 	out->path = span_split(&line, ' ');
 	out->version = line;
 	if (!is_token(out->method) || !out->path.length || !span_all(out->path, is_target_char) ||
-	    !(span_is(line, "HTTP/1.1") || span_is(line, "HTTP/1.0")))
+	    !(is_word(line, "HTTP/1.1") || is_word(line, "HTTP/1.0")))
 		return "the request line is malformed";
-	out->is_connect = out->upgrades = span_is(out->method, "CONNECT");
+	out->is_connect = out->upgrades = is_word(out->method, "CONNECT");
 	if (out->is_connect) {
 		const char *problem =
-			endpoint_parse(out->path.start, out->path.length, &out->target);
+			endpoint_parse(out->path.text, out->path.length, &out->target);
 		return problem || out->target.port ? problem : "CONNECT needs a port";
 	}
-	return *out->path.start == '/' || span_is(out->path, "*") ? NULL
-								  : parse_url(out->path, out);
+	return *out->path.text == '/' || is_word(out->path, "*") ? NULL : parse_url(out->path, out);
 }
 
 static bool split_field(struct span line, struct span *name, struct span *value)
@@ -145,21 +145,21 @@ static const char *parse_field(struct span line, struct http_request *out, struc
 
 	if (!split_field(line, &name, &value))
 		return "a header field is malformed";
-	if (span_is(name, "Host")) {
+	if (is_word(name, "Host")) {
 		if (seen->hosts++)
 			return "the request has two Host fields";
-		return value.length ? endpoint_parse(value.start, value.length, &out->host) : NULL;
+		return value.length ? endpoint_parse(value.text, value.length, &out->host) : NULL;
 	}
-	if (span_is(name, "Content-Length")) {
+	if (is_word(name, "Content-Length")) {
 		if (seen->framings++ || !take_number(&value, 10, &out->content_length) ||
 		    value.length)
 			return "the length of the body is ambiguous";
-	} else if (span_is(name, "Transfer-Encoding")) {
+	} else if (is_word(name, "Transfer-Encoding")) {
 		out->chunked = true;
-		if (seen->framings++ || !span_is(value, "chunked") ||
-		    span_is(out->version, "HTTP/1.0"))
+		if (seen->framings++ || !is_word(value, "chunked") ||
+		    is_word(out->version, "HTTP/1.0"))
 			return "the length of the body is ambiguous";
-	} else if (span_is(name, "Upgrade")) {
+	} else if (is_word(name, "Upgrade")) {
 		out->upgrades = true;
 	}
 	return NULL;
@@ -186,7 +186,7 @@ bool http_parse_chunk_size(const char *line, size_t length, uint64_t *size)
 	if (text.length + 2 != length || !take_number(&text, 16, size))
 		return false;
 	text = span_trim(text);
-	return !text.length || (*text.start == ';' && span_all(text, is_value_char));
+	return !text.length || (*text.text == ';' && span_all(text, is_value_char));
 }
 
 bool http_is_trailer(const char *line, size_t length)
@@ -198,7 +198,7 @@ bool http_is_trailer(const char *line, size_t length)
 
 static void add_span(struct buf *out, struct span span, const char *after)
 {
-	buf_add(out, span.start, span.length);
+	buf_add(out, span.text, span.length);
 	buf_add_text(out, after);
 }
 
@@ -217,7 +217,7 @@ void http_add_request(struct buf *out, const struct http_request *request,
 	add_span(out, request->method, proxy_fields ? " http://" : " ");
 	if (proxy_fields)
 		add_authority(out, destination);
-	if (!request->path.length || *request->path.start != '/')
+	if (!request->path.length || *request->path.text != '/')
 		buf_add_char(out, '/');
 	add_span(out, request->path, " ");
 	add_span(out, request->version, "\r\n");
@@ -227,9 +227,9 @@ void http_add_request(struct buf *out, const struct http_request *request,
 		buf_add_text(out, "\r\n");
 	}
 	for (struct span line; (line = span_line(&rest)).length;) {
-		struct span name = span_split(&(struct span){ line.start, line.length }, ':');
-		if (!span_is(name, "Proxy-Authorization") && !span_is(name, "Proxy-Connection") &&
-		    (request->host.host[0] || !span_is(name, "Host")))
+		struct span name = span_split(&(struct span){ line.text, line.length }, ':');
+		if (!is_word(name, "Proxy-Authorization") && !is_word(name, "Proxy-Connection") &&
+		    (request->host.host[0] || !is_word(name, "Host")))
 			add_span(out, line, "\r\n");
 	}
 	buf_printf(out, "%s\r\n", proxy_fields ? proxy_fields : "");

@@ -5,12 +5,8 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/words.h"
 #include "ns/relay/endpoint.h"
-
-struct span {
-	const char *start;
-	size_t length;
-};
 
 /* The spans point into the head. */
 struct http_request {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/cursor.h"
 #include "ns/relay/endpoint.h"
-#include "ns/relay/protocol/cursor.h"
 
 enum { SOCKS_VERSION = 5, SOCKS_CONNECT = 1 };
 enum socks_method { SOCKS_ANONYMOUS = 0, SOCKS_PASSWORD = 2, SOCKS_NO_METHOD = 0xff };

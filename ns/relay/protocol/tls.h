@@ -1,8 +1,8 @@
 /* The server name in a TLS ClientHello (RFC 8446, RFC 6066). */
 #pragma once
 
+#include "base/cursor.h"
 #include "ns/relay/endpoint.h"
-#include "ns/relay/protocol/cursor.h"
 
 enum tls_start { TLS_IS_NOT, TLS_MAY_BE, TLS_IS };
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "ns/relay/protocol/socks.h"
 
-enum { PORT_SOCKS = 1080, SOCKS_CREDENTIAL_MAX = 255, PASSWORD_VERSION = 1 };
+enum { SOCKS_CREDENTIAL_MAX = 255, PASSWORD_VERSION = 1 };
 
 static const char *percent_decode(struct arena *arena, const char *text, const char *end)
 {
@@ -39,24 +39,28 @@ static void parse_credentials(struct arena *arena, const char *text, const char 
 	upstream->fields = arena_printf(arena, "Proxy-Authorization: Basic %s\r\n", encoded);
 }
 
-static const char *parse_url(struct arena *arena, const char *url, struct upstream *upstream)
+static const char *parse_url(struct arena *arena, const char *text, struct upstream *upstream)
 {
 	static const char socks_schemes[][sizeof "socks5h://"] = { "socks://", "socks5://",
 								   "socks5h://" };
-	const char *scheme_end = strstr(url, "://"), *rest = scheme_end ? scheme_end + 3 : url;
-	const char *at = strrchr(rest, '@'), *host = at ? at + 1 : rest;
+	struct url url;
+	const char *problem = endpoint_parse_url(text, &url);
 
+	if (problem)
+		return problem;
 	ARRAY_EACH(scheme, socks_schemes)
-		upstream->is_socks |= strncasecmp(url, *scheme, strlen(*scheme)) == 0;
-	if (scheme_end && !upstream->is_socks && strncasecmp(url, "http://", 7) != 0)
+		upstream->is_socks |= strncasecmp(text, *scheme, strlen(*scheme)) == 0;
+	if (url.scheme.length && !upstream->is_socks && strncasecmp(text, "http://", 7) != 0)
 		return "only http:// and socks5:// proxies can be used";
-	if (at)
-		parse_credentials(arena, rest, at, upstream);
-	if (at && upstream->is_socks &&
-	    (strlen(upstream->user) > SOCKS_CREDENTIAL_MAX ||
-	     strlen(upstream->password) > SOCKS_CREDENTIAL_MAX))
+	upstream->endpoint = url.endpoint;
+	if (!url.credentials.length)
+		return NULL;
+	parse_credentials(arena, url.credentials.text,
+			  url.credentials.text + url.credentials.length, upstream);
+	if (upstream->is_socks && (strlen(upstream->user) > SOCKS_CREDENTIAL_MAX ||
+				   strlen(upstream->password) > SOCKS_CREDENTIAL_MAX))
 		return "the user name or password is too long for SOCKS";
-	return endpoint_parse(host, strcspn(host, "/"), &upstream->endpoint);
+	return NULL;
 }
 
 const struct upstream *upstream_parse(struct arena *arena, const char *url, struct error *err)
@@ -70,7 +74,7 @@ const struct upstream *upstream_parse(struct arena *arena, const char *url, stru
 		return NULL;
 	}
 	if (!upstream->endpoint.port)
-		upstream->endpoint.port = upstream->is_socks ? PORT_SOCKS : PORT_HTTP;
+		upstream->endpoint.port = PORT_HTTP;
 	return upstream;
 }
 
@@ -109,16 +113,13 @@ static bool is_excepted(const char *entry, size_t length, const struct endpoint 
 const struct upstream *upstream_choose(const struct upstreams *upstreams,
 				       const struct endpoint *destination, bool is_plain_http)
 {
-	static const char separators[] = ", \t";
+	const char *rest = upstreams->exceptions;
 
 	if (host_is_loopback(destination->host))
 		return NULL;
-	for (const char *entry = upstreams->exceptions; entry && *entry;) {
-		size_t length = strcspn(entry, separators);
-		if (is_excepted(entry, length, destination))
+	for (struct span entry; rest && span_next(&rest, ", \t", &entry);)
+		if (is_excepted(entry.text, entry.length, destination))
 			return NULL;
-		entry += length + strspn(entry + length, separators);
-	}
 	return is_plain_http ? upstreams->plain : upstreams->other;
 }
 

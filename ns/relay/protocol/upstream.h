@@ -3,9 +3,9 @@
 
 #include "base/arena.h"
 #include "base/buf.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "ns/relay/endpoint.h"
-#include "ns/relay/protocol/cursor.h"
 
 struct upstream {
 	struct endpoint endpoint;
