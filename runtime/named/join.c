@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
-#include "ns/cores.h"
+#include "ns/entrance.h"
 #include "runtime/named/keeper.h"
 #include "runtime/named/wire.h"
 
@@ -17,11 +17,14 @@ static bool nobody_listens(void)
 }
 
 /* Under the directory's lock, so that of two racing starts one becomes a join. */
-static int start_keeper(struct session *session, int directory_fd, struct error *err)
+static int call_or_start_keeper(struct session *session, struct error *err)
 {
 	const char *name = session->settings->name;
+	AUTO_FD int directory_fd = wire_open_directory(session->arena, err);
 	AUTO_FD int listener = -1;
 
+	if (directory_fd < 0)
+		return -1;
 	if (flock(directory_fd, LOCK_EX) < 0)
 		return fail(err, errno, "cannot lock its directory");
 	AUTO_FD int fd = wire_request(directory_fd, name, REQUEST_JOIN);
@@ -40,17 +43,21 @@ static int start_keeper(struct session *session, int directory_fd, struct error 
 	return fd_take(&fd);
 }
 
-/* Returns 0 if the keeper has ended. While connected, we count as a running command. */
-static int hear_keeper(struct session *session, struct error *err)
+/* Returns 0 if the sandbox has ended. While connected, we count as a running command. */
+static int hear_keeper(struct session *session, struct entrance *entrance, struct error *err)
 {
 	const struct run_settings *settings = session->settings;
-	struct entrance *entrance = arena_alloc(session->arena, sizeof *entrance);
 	struct greeting ours = wire_describe(settings), theirs;
 	int heard = wire_await_greeting(session->keeper_fd, &theirs, entrance, err);
 
 	if (heard <= 0)
 		return heard;
-	session->entrance = entrance;
+	/* The greeting may have waited while the user was asked for approval. */
+	if (entrance_is_ending(entrance, NULL)) {
+		ARRAY_EACH(fd, entrance->fds)
+			fd_release(fd);
+		return 0;
+	}
 	if (memcmp(ours.identity, theirs.identity, sizeof ours.identity) != 0)
 		return fail(
 			err, 0,
@@ -60,45 +67,29 @@ static int hear_keeper(struct session *session, struct error *err)
 	return 1;
 }
 
-static void hang_up(struct session *session)
+/* A keeper may end just as we reach it. */
+static int get_entrance(struct session *session, struct entrance *entrance, struct error *err)
 {
-	for (size_t i = 0; session->entrance && i < ENTRANCE_FDS; i++)
-		close(session->entrance->fds[i]);
-	session->entrance = NULL;
-	fd_release(&session->keeper_fd);
-}
-
-static int reach_keeper(struct session *session, struct error *err)
-{
-	AUTO_FD int directory_fd = wire_open_directory(session->arena, err);
-
-	/* A keeper may end just as we reach it. */
-	for (int attempt = 0; directory_fd >= 0 && attempt < ATTEMPTS_MAX; attempt++) {
-		hang_up(session);
-		int fd = wire_request(directory_fd, session->settings->name, REQUEST_JOIN);
-		if (fd < 0 && (fd = start_keeper(session, directory_fd, err)) < 0)
+	for (int attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
+		if (session->keeper_fd < 0 &&
+		    (session->keeper_fd = call_or_start_keeper(session, err)) < 0)
 			return -1;
-		session->keeper_fd = fd;
-		int heard = hear_keeper(session, err);
+		int heard = hear_keeper(session, entrance, err);
 		if (heard)
 			return heard;
+		fd_release(&session->keeper_fd);
 	}
-	return directory_fd < 0 ? -1 : fail(err, 0, "its keeper keeps ending");
+	return fail(err, 0, "its keeper keeps ending");
 }
 
 void join_knock(struct session *session, const char *name)
 {
 	struct error ignored = { 0 };
-	bool worthwhile = cores_are_several() && wire_check_name(name, &ignored) == 0;
-	AUTO_FD int directory_fd = worthwhile ? wire_open_directory(session->arena, &ignored) : -1;
+	AUTO_FD int directory_fd = wire_check_name(name, &ignored) < 0
+					   ? -1
+					   : wire_open_directory(session->arena, &ignored);
 
 	session->keeper_fd = directory_fd < 0 ? -1 : wire_request(directory_fd, name, REQUEST_JOIN);
-}
-
-void join_anticipate(struct session *session)
-{
-	if (session->keeper_fd >= 0 && hear_keeper(session, &(struct error){ 0 }) > 0)
-		session_anticipate(session);
 }
 
 /* The keeper's lines are ready for the terminal. */
@@ -113,15 +104,16 @@ static bool repeat_line(void *connection)
 int join_start(struct session *session, struct error *err)
 {
 	const struct run_settings *settings = session->settings;
+	struct entrance *entrance = arena_alloc(session->arena, sizeof *entrance);
 	int *connection = &session->keeper_fd;
 
 	if (wire_check_name(settings->name, err) < 0)
 		return -1;
 	if (settings->caller_plan)
 		return fail(err, 0, "--name cannot be combined with bwrap's options");
-	if (!session->sandbox && reach_keeper(session, err) < 0)
+	if (get_entrance(session, entrance, err) < 0)
 		return fail(err, 0, "the sandbox '%s'", settings->name);
-	if (session_join(session, err) < 0)
+	if (session_join(session, entrance, err) < 0)
 		return -1;
 	sandbox_watch(session->sandbox, *connection, repeat_line, connection);
 	return 0;

@@ -171,7 +171,8 @@ static int start(struct run *run, struct cwd_report *cwd_report, struct error *e
 	if (settings->report_cwd && cwd_report_begin(session->arena, settings->report_cwd,
 						     &session->argv, cwd_report, err) < 0)
 		return EXIT_SANDBOX;
-	(settings->name ? join_anticipate : session_anticipate)(session);
+	if (!settings->name)
+		session_anticipate(session);
 	int judged = judge(run, err);
 	/* After a question, the terminal may no longer be as the early start found it. */
 	if (judged < 0 || !text_equal(run->verdict.outcome, "Allow"))

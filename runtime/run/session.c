@@ -58,7 +58,7 @@ static int prepare(struct session *session, enum tier tier, struct error *err)
 	return 0;
 }
 
-void session_anticipate(struct session *session)
+static void start_early(struct session *session, const struct entrance *entrance)
 {
 	const struct run_settings *settings = session->settings;
 	const struct limits *guessed = &session->outline.limits;
@@ -71,8 +71,13 @@ void session_anticipate(struct session *session)
 		return;
 	session->outline = profile_outline(session->arena, settings);
 	session->outline.argv = session->argv ? session->argv : settings->argv;
-	session->outline.entrance = session->entrance;
+	session->outline.entrance = entrance;
 	session->sandbox = sandbox_start(session->arena, &session->outline, &(struct error){ 0 });
+}
+
+void session_anticipate(struct session *session)
+{
+	start_early(session, NULL);
 }
 
 int session_cancel(struct session *session)
@@ -153,11 +158,11 @@ int session_start(struct session *session, struct error *err)
 	return session->callers ? callers_started(session->callers, session->sandbox, err) : 0;
 }
 
-int session_join(struct session *session, struct error *err)
+int session_join(struct session *session, const struct entrance *entrance, struct error *err)
 {
 	struct profile *profile = &session->profile;
 
-	session_anticipate(session);
+	start_early(session, entrance);
 	if (session_plan(session, TIER_NAMESPACES, err) < 0 ||
 	    profile_claim(session->arena, profile, err) < 0)
 		return session_cancel(session);
@@ -165,7 +170,7 @@ int session_join(struct session *session, struct error *err)
 	session->network = NULL;
 	profile->plan.relay = NULL;
 	session->stage_lock = -1;
-	profile->plan.entrance = session->entrance;
+	profile->plan.entrance = entrance;
 	observe(session);
 	if (!launch(session, err))
 		return -1;

@@ -22,8 +22,7 @@ struct session {
 	struct sandbox *sandbox;
 	struct error refusal; /* Why the first tier does not work; empty if it does. */
 	int stage_lock;
-	int keeper_fd; /* The connection to a named sandbox, */
-	const struct entrance *entrance; /* and the way into it, once its keeper has answered. */
+	int keeper_fd; /* The connection to a named sandbox. */
 };
 
 /* Makes the whole plan for a tier, and changes nothing. */
@@ -38,8 +37,8 @@ void session_anticipate(struct session *session);
 int session_cancel(struct session *session);
 
 int session_start(struct session *session, struct error *err);
-/* In place of session_start(): goes through `entrance`, into a sandbox with the same grants. */
-int session_join(struct session *session, struct error *err);
+/* In place of session_start(): enters a sandbox that has the same grants. */
+int session_join(struct session *session, const struct entrance *entrance, struct error *err);
 /*
  * Waits for the end and cleans up. `note` gets each line that the user should read. Call
  * sandbox_close() afterwards, as late as possible.

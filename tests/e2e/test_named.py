@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import ORDINARY_UID, SANDBOX, wait_for
+from terminals import Terminal
 from trials import (UNJUDGED, Shell, marker, never_starts, processes_with, refused, repository,
                     sleepers, works)
 
@@ -218,6 +219,18 @@ def test_racing_starts_make_one_sandbox(box, named):
 def test_joins_that_race_with_the_end_still_run(box, named):
     for _ in range(40):
         assert box.cli(*named, "--idle", "1ms", "--", "echo", "ran", status=0).stdout == "ran\n"
+
+
+def test_a_sandbox_that_is_stopped_during_the_question_starts_anew(user):
+    named = ["--name", user.top.name, "--idle", "1s"]
+    repository(user)
+    works(user, "touch /dev/shm/old", *named)
+    script = "git reset -q --hard; touch /dev/shm/new; echo $(ls /dev/shm) is all"
+    with Terminal(user, SANDBOX, *named, "--", "bash", "-c", script) as terminal:
+        terminal.expect(r"\[y/N\]")
+        user.cli("stop", user.top.name, status=0)
+        terminal.type("y\n")
+        terminal.expect("\nnew is all")
 
 
 def test_the_keeper_holds_nothing_of_the_first_caller(box, named):
