@@ -45,6 +45,9 @@ static void add_parts(struct walk *walk, const struct glob *glob, const char *pa
 		struct part part = { PART_NAME, name, glob };
 		if ((size_t)(name - copy) > glob->plain_length && strpbrk(name, "*?[\\"))
 			part.kind = text_equal(name, "**") ? PART_ANY_DEPTH : PART_WILD;
+		/* Whoever writes "**.pem" means every depth. */
+		if (part.kind == PART_WILD && text_after(name, "**"))
+			VEC_PUSH(walk->scratch, &walk->parts, { PART_ANY_DEPTH, "**", glob });
 		if (*name)
 			VEC_PUSH(walk->scratch, &walk->parts, part);
 	}

@@ -1,5 +1,7 @@
 #include "runtime/config/repository.h"
 
+#include <unistd.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "ns/limits.h"
@@ -53,6 +55,19 @@ static bool is_granted(const struct merger *merger, enum grant_kind kind, const 
 	return false;
 }
 
+/* As in .gitignore, "/keys" may mean the repository's. It does if the host has no such place. */
+static void hide(struct merger *merger, struct grant grant, const char *top)
+{
+	struct arena *arena = merger->arena;
+	const char *first = arena_strndup(arena, grant.path, 1 + strcspn(grant.path + 1, "/"));
+
+	VEC_PUSH(arena, &merger->settings->grants, grant);
+	if (access(first, F_OK) == 0)
+		return;
+	grant.path = path_join(arena, top, grant.path + 1);
+	VEC_PUSH(arena, &merger->settings->grants, grant);
+}
+
 static void merge_paths(struct merger *merger, const char *top)
 {
 	struct run_settings *settings = merger->settings;
@@ -61,7 +76,7 @@ static void merge_paths(struct merger *merger, const char *top)
 	VEC_EACH(grant, &merger->asked.grants) {
 		const char *path = path_normalize(merger->arena, "/", grant->path);
 		if (grant->kind == GRANT_HIDE)
-			VEC_PUSH(merger->arena, &settings->grants, *grant);
+			hide(merger, *grant, top);
 		else if (!is_granted(merger, grant->kind, path))
 			want(merger, grant->origin, run_grant_flag(grant->kind), path);
 	}

@@ -1,5 +1,6 @@
 #include "runtime/config/schema.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "audit/policy/policy.h"
@@ -97,7 +98,18 @@ static int choose(const struct reader *reader, const struct toml_value *value,
 	return choice < 0 ? blame(reader, value) : choice;
 }
 
-/* Spellings that a shell would expand are refused: taken as they stand, they would hide nothing. */
+/* Taken as they stand, these spellings would hide nothing, and nobody would notice. */
+static const char *misspelling(const char *path)
+{
+	if (*path == '$' || (*path == '~' && path[1] && path[1] != '/'))
+		return "only ~/ is expanded; put ./ before a name that starts so";
+	if (isspace((unsigned char)*path) || isspace((unsigned char)path[strlen(path) - 1]))
+		return "it starts or ends with a blank";
+	if (!strchr(path, '/') && strchr(path, '\\'))
+		return "write / between names; put ./ before a name with a backslash";
+	return NULL;
+}
+
 static int read_path(const struct reader *reader, const struct toml_value *value, const char **out)
 {
 	if (toml_expect(value, TOML_STRING, reader->err) < 0)
@@ -105,10 +117,8 @@ static int read_path(const struct reader *reader, const struct toml_value *value
 	const char *path = value->string;
 	if (!*path)
 		return toml_fail(reader->err, value, "'%s' has an empty path", value->key);
-	if (*path == '$' || (*path == '~' && path[1] && path[1] != '/'))
-		return toml_fail(reader->err, value,
-				 "'%s': only ~/ is expanded; put ./ before a name that starts so",
-				 path);
+	if (misspelling(path))
+		return toml_fail(reader->err, value, "'%s': %s", path, misspelling(path));
 	*out = *path == '~' ? user_home_path(reader->arena, path + 1 + strspn(path + 1, "/"))
 			    : path_join(reader->arena, reader->settings->workspace, path);
 	return *out ? 0 : toml_fail(reader->err, value, "'%s': there is no home directory", path);

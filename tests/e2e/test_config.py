@@ -67,6 +67,8 @@ def test_config_replaces_the_users_file_and_is_guarded(box):
     ('policy = "strikt"', "did you mean 'strict'?"),
     ('deny_read = "keys"', "1: 'deny_read' must be an array, not a string"),
     ('deny_read = [\n"a",\n"$HOME/b"]', "3: '$HOME/b': only ~/ is expanded"),
+    ('deny_read = ["keys "]', "1: 'keys ': it starts or ends with a blank"),
+    ("deny_read = ['keys\\a']", "write / between names"),
     ('hide = [""]', "1: 'hide' has an empty path"),
     ('timeout = 0', "1: 'timeout' must be more than 0"),
     ('memory = "lots"', "1: 'memory'"),
@@ -103,6 +105,14 @@ def test_a_bom_and_crlf_read_like_a_clean_file(user):
     secret = user.write("secret", "x")
     user.write(REPOSITORY, b'\xef\xbb\xbf# keys\r\ndeny_read = [\r\n\t"secret",\r\n]\r\n')
     assert not readable(user, [secret])
+
+
+@pytest.mark.parametrize("pattern", ["/made-up-keys", "/made-up-keys/*.pem", "**.pem"])
+def test_patterns_as_other_tools_spell_them_hide_too(user, pattern):
+    paths = [user.write("made-up-keys/a.pem", "x"), user.write("etc/shown", "x")]
+    assert readable(user, paths) == paths
+    user.write(REPOSITORY, f'deny_read = ["{pattern}", "/etc/shown"]')
+    assert readable(user, paths) == paths[1:]
 
 
 def test_the_enforcement_variable(user):
