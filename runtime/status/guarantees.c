@@ -21,6 +21,7 @@ enum condition {
 	HOST_PROC = 1 << 5,
 	OPEN_NETWORK = 1 << 6,
 	NESTING = 1 << 7,
+	NO_SECOND_LAYER = 1 << 8,
 };
 
 /* A guarantee is enforced unless all the conditions of a row hold. The first such row counts. */
@@ -32,6 +33,12 @@ static const struct gap {
 } gaps[] = {
 	{ "writes", LANDLOCK_ONLY | NO_TRUNCATE_RULES | NESTING, STANDING_PARTIAL,
 	  "with --allow-nested before Linux 6.2, a file elsewhere can be emptied" },
+	{ "writes", NAMESPACES | NESTING, STANDING_PARTIAL,
+	  "with --allow-nested, the host's FIFOs and files passed for reading take writes" },
+	{ "writes", NAMESPACES | NO_SECOND_LAYER, STANDING_PARTIAL,
+	  "the host's FIFOs and files passed for reading take writes; Landlock in 6.2 closes both" },
+	{ "writes", NAMESPACES | NO_TRUNCATE_RULES, STANDING_PARTIAL,
+	  "before Linux 6.2, a file passed for reading can be emptied" },
 	{ "metadata", LANDLOCK_ONLY, STANDING_MISSING,
 	  "the modes, times and attributes of your files can be changed anywhere" },
 	{ "guarded_files", LANDLOCK_ONLY | NO_SCOPES, STANDING_PARTIAL,
@@ -68,6 +75,7 @@ static unsigned conditions_of(const struct circumstances *given)
 	int level = given->landlock_level;
 
 	return (given->probe->tier == TIER_NAMESPACES ? NAMESPACES : LANDLOCK_ONLY) |
+	       (level < LANDLOCK_HAS_REFER ? NO_SECOND_LAYER : 0) |
 	       (level < LANDLOCK_HAS_TRUNCATE ? NO_TRUNCATE_RULES : 0) |
 	       (level < LANDLOCK_HAS_SCOPES ? NO_SCOPES : 0) |
 	       (level < LANDLOCK_HAS_UNIX_PATHS ? NO_SOCKET_RULES : 0) |

@@ -17,8 +17,8 @@ HOSTS = {
     "docker": SECOND, "ubuntu": SECOND, "namespace-limit": SECOND, "nested": SECOND,
     "docker+landlock-1": SECOND, "docker+landlock-2": SECOND, "docker+landlock-5": SECOND,
 }
-EVERYWHERE = {"writes", "credentials", "network", "terminal", "descriptors", "privilege",
-              "kernel_calls", "namespaces"}
+EVERYWHERE = {"credentials", "network", "terminal", "descriptors", "privilege", "kernel_calls",
+              "namespaces"}
 IN_FIRST_TIER = {"metadata", "guarded_files", "records", "private_tmp", "host_ipc",
                  "host_processes", "cleanup"}
 
@@ -49,6 +49,12 @@ class Checks:
         self.refuses(f"echo >>{file}", f"echo >{file}.new", f"mkdir {file}.d",
                      f"ln -s x {file}.link", f"ln {file} hard && echo >>hard",
                      f"ln -sf {file} soft; echo >>soft", f"rm {file}")
+
+    def can_empty_its_input(self):
+        file = self.box.write(self.box.top / "input", "text")
+        with open(file) as reader:
+            self.host.inside(f"{compiled('empty')} /dev/stdin", stdin=reader, status=0)
+        return file.read_text() != "text"
 
     def metadata(self):
         file = self.box.write(self.box.top / "dated")
@@ -152,5 +158,6 @@ def test_what_status_calls_enforced_holds(box, probe, name):
     assert set(enforced) >= EVERYWHERE | (IN_FIRST_TIER if HOSTS[name] == FIRST else set())
     assert ("process_list" in enforced) == (HOSTS[name] == FIRST and "masked-proc" not in name)
     checks = Checks(host, probe)
-    for guarantee in enforced:
+    assert ("writes" in enforced) != checks.can_empty_its_input()
+    for guarantee in dict.fromkeys(["writes", *enforced]):  # That is all that it may lack.
         getattr(checks, guarantee)()
