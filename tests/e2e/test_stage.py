@@ -151,8 +151,9 @@ def test_git_moves_a_directory(box, flags):
 
 
 def test_directories_are_renamed_as_on_the_host(box):
-    box.host("""mkdir -p a/shut b/hollow c d e full/in; echo 1 | tee a/shut/f c/f d/g e/h; mkfifo a/p
-        ln -s /nowhere a/l; ln -s . here; chmod 750 a; touch -d @9 a a/shut""")
+    box.host("""mkdir -p a/shut b/hollow c d e full/in; echo 1 | tee a/shut/f c/f d/g e/h
+        mkfifo a/p; ln -s /nowhere a/l; ln -s . here
+        chmod 750 a; touch -d @9 a a/shut""")
     exchange = "import ctypes; assert not ctypes.CDLL(None).renameat2(-100, b'c', -100, b'd', 2)"
     script = f"""chmod 500 a/shut; {RENAME} here/a/ b/hollow
         (cd b; {RENAME} ../b/hollow "$PWD/../moved")
