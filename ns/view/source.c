@@ -204,6 +204,18 @@ static int open_placeholder(struct view *view, const struct step *step, struct e
 	return fd;
 }
 
+int source_open_guard(const struct view *view, const struct step *step, int target_fd,
+		      struct error *err)
+{
+	AUTO_FD int on_host =
+		view->host_is_aside && step->source
+			? source_open_on_host(step, step->source, &(struct error){ 0 })
+			: -1;
+	int fd = mount_clone(on_host < 0 ? target_fd : on_host, "", WHOLE_TREE);
+
+	return fd < 0 ? fail(err, errno, "cannot guard %s", step->target) : fd;
+}
+
 int source_open_mask(struct view *view, const struct step *step, bool directory, struct error *err)
 {
 	static const char names[2][2][16] = { { "closed-file", "empty-file" },

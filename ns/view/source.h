@@ -22,6 +22,13 @@ void source_anticipate(struct view *view, const struct step *step);
  */
 int source_open_alone(const struct view *view, const struct step *step);
 
+/*
+ * A copy of what the view has at `target_fd`. Copying looks at every mount beside it, so this takes
+ * the host's own where it can: else many guards would need quadratic time.
+ */
+int source_open_guard(const struct view *view, const struct step *step, int target_fd,
+		      struct error *err);
+
 /* The empty file or directory that hides or pins something. */
 int source_open_mask(struct view *view, const struct step *step, bool directory, struct error *err);
 

@@ -188,8 +188,8 @@ static int try_cover(struct view *view, const struct step *step, struct error *e
 	if (target_fd < 0)
 		return fail(err, errno, "cannot cover %s", step->target);
 	if (step->kind == STEP_GUARD) {
-		if ((mount_fd = mount_clone(target_fd, "", WHOLE_TREE)) < 0)
-			return fail(err, errno, "cannot guard %s", step->target);
+		if ((mount_fd = source_open_guard(view, step, target_fd, err)) < 0)
+			return -1;
 	} else if (describe(target_fd, &target, step, err) < 0 ||
 		   (mount_fd = source_open_mask(view, step, S_ISDIR(target.stx_mode), err)) < 0) {
 		return -1;

@@ -18,6 +18,7 @@ static const char scratch_in_place[] = "/dev/shm";
 
 enum {
 	HELD_SOURCES_MAX = 128, /* Far below any usual limit on descriptors. */
+	GUARDS_IN_PLACE_MAX = 256, /* See source_open_guard(). */
 	UNMOUNT_DETACH = 2,
 };
 
@@ -53,7 +54,7 @@ static bool needs_scratch(const struct steps *steps)
 static bool fits_in_place(const struct view *view, const struct steps *steps)
 {
 	const struct step *first = steps->count ? steps->items : NULL;
-	size_t held = 0;
+	size_t held = 0, guards = 0;
 	bool covers_dev = false;
 	struct stat st;
 
@@ -62,12 +63,13 @@ static bool fits_in_place(const struct view *view, const struct steps *steps)
 		return false;
 	VEC_EACH(step, steps) {
 		held += source_is_on_host(step);
+		guards += step->kind == STEP_GUARD;
 		covers_dev |= (step->kind == STEP_DEV || step->kind == STEP_TMPFS) &&
 			      text_equal(step->target, "/dev");
 		if (overlay_uses(step, scratch_in_place))
 			return false;
 	}
-	return held <= HELD_SOURCES_MAX &&
+	return held <= HELD_SOURCES_MAX && guards <= GUARDS_IN_PLACE_MAX &&
 	       (!needs_scratch(steps) ||
 		(covers_dev && lstat(scratch_in_place, &st) == 0 && S_ISDIR(st.st_mode)));
 }
@@ -157,9 +159,11 @@ static int build_from_empty(struct view *view, const struct steps *steps, struct
 		return -1;
 	if (set_host_aside(view, err) < 0)
 		return -1;
+	view->host_is_aside = true;
 	VEC_EACH(step, steps)
 		if (step_apply(view, step, err) < 0)
 			return -1;
+	view->host_is_aside = false;
 	/* The scratch tmpfs stays beneath the view, so that view_mend() can take masks from it. */
 	if (mount_enter(view->scratch_fd) < 0 || syscall(SYS_umount2, "host", UNMOUNT_DETACH) < 0 ||
 	    mount_attach(view->root_fd, view->scratch_fd) < 0)

@@ -21,6 +21,7 @@ struct view {
 	const char *shared_layer;
 	int shared_overlay_fd; /* Of that layer; -1 if it failed. */
 	VEC(struct ready_source) ready;
+	bool host_is_aside; /* Absolute paths lead into the host's tree, which no step changes. */
 	bool legacy; /* The kernel lacks mount_setattr(2). */
 	struct strings host_mounts; /* Listed only on such a kernel. */
 	struct strings notes; /* For the user. */

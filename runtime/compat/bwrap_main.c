@@ -163,7 +163,7 @@ int main(int argc, char **argv)
 
 	(void)argc;
 	if (status >= 0)
-		return status;
+		_exit(status); /* Exit handlers would cost page faults, and have nothing to do. */
 	say_warnings(&request);
 	say_as(request.level_prefix ? "<3>bwrap: " : "bwrap: ", "%s", bwrap_words(&arena, &err));
 	return EXIT_FAILED;

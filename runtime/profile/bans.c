@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 /* A ban is a lock on one byte, chosen by the path's FNV-1a hash, so none outlives its run. */
 static struct flock lock_for(const char *path, short type)
 {
@@ -34,7 +36,8 @@ void bans_announce(int directory_fd, const struct bans *bans)
 {
 	VEC_EACH(ban, bans) {
 		struct flock own = lock_for(ban->path, F_RDLCK);
-		if (!ban->exists)
+		bool repeated = ban > bans->items && text_equal(ban->path, ban[-1].path);
+		if (!ban->exists && !repeated)
 			fcntl(directory_fd, F_OFD_SETLK, &own);
 	}
 }

@@ -31,10 +31,13 @@ static int claim_tmp(struct arena *arena, struct profile *profile, struct step *
 	if (plan->tier != TIER_NAMESPACES) /* There, ns/originals.h does what bans do. */
 		return 0;
 	profile->private_tmp_stubs = private_tmp_list_stubs(arena, plan, tmp);
+	/* First, since each check passes over every ban that has been announced. */
+	if (bans_check(profile->private_tmp_base_fd, &profile->bans, err) < 0)
+		return -1;
 	/* A stage plants nothing on the host, and an idle sandbox lets the user create anything. */
 	if (plan->argv && !staged_root(plan))
 		bans_announce(profile->private_tmp_base_fd, &profile->bans);
-	return bans_check(profile->private_tmp_base_fd, &profile->bans, err);
+	return 0;
 }
 
 int profile_claim(struct arena *arena, struct profile *profile, struct error *err)

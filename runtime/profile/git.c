@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -22,7 +23,7 @@ struct scan {
 	struct places *places;
 	struct arena *arena;
 	struct git_settings global;
-	struct strings repositories; /* Those already guarded. */
+	void *repositories; /* A tsearch(3) tree of those already guarded. */
 	size_t visits;
 };
 
@@ -206,12 +207,21 @@ static const char *configured_worktree(struct places *places, const struct git_s
 	return root;
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void leave_in_arena(void *text)
+{
+	(void)text;
+}
+
 static bool first_visit(struct scan *scan, const char *git_dir)
 {
-	VEC_EACH(seen, &scan->repositories)
-		if (text_equal(*seen, git_dir))
-			return false;
-	VEC_PUSH(scan->arena, &scan->repositories, git_dir);
+	if (tfind(git_dir, &scan->repositories, by_text))
+		return false;
+	tsearch(git_dir, &scan->repositories, by_text); /* If it fails, VISITS_MAX ends a circle. */
 	return true;
 }
 
@@ -382,6 +392,7 @@ int git_add_places(struct places *places, const struct strings *roots, bool gran
 	add_hooks_from_variables(&scan);
 	VEC_EACH(root, roots)
 		guard_root(&scan, *root, grant && root == roots->items);
+	tdestroy(scan.repositories, leave_in_arena);
 	if (scan.visits > VISITS_MAX)
 		return fail(err, 0, "cannot guard more than %d git modules, worktrees and includes",
 			    VISITS_MAX);

@@ -235,6 +235,8 @@ static void write_node(struct layout *layout, const struct node *node, struct st
 		VEC_PUSH(layout->arena, &plan->steps, step);
 	for (size_t i = node->pins.count; i-- > 0;)
 		add_pin(layout, node->pins.items[i]);
+	if (step.kind == STEP_GUARD && is_host_tree(node->parent))
+		step.source = step.target;
 	if (step.kind == STEP_HIDE && node->holds_mounts)
 		step = (struct step){
 			STEP_TMPFS,    step.target,	      .mode = step.mode ? 0755 : 0111,

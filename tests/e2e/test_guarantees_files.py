@@ -101,6 +101,20 @@ def test_gits_hooks_configuration_and_pointers_cannot_change(box, guarded, chang
     works(box, change, "--write", guarded)
 
 
+@pytest.mark.parametrize("flags", [[], ["--stage", "many"]])
+def test_hundreds_of_submodules_are_guarded_like_one(box, flags):
+    repository(box)
+    for n in range(100):
+        box.write(f".git/modules/{n}/config", f"[core]\nworktree = ../../../part{n}\n")
+        box.write(f".git/modules/{n}/hooks/pre-commit")
+        box.write(f"part{n}/.git", f"gitdir: ../.git/modules/{n}\n")
+    files = ".git/modules/*/config .git/modules/*/hooks/* part*/.git"
+    count = f"for f in {files}; do echo 2>/dev/null >>$f && echo $f; done | wc -l"
+    assert works(box, f"touch part7/new .git/modules/7/new; {count}", *flags) == "0\n"
+    refused(box, "mv part7 moved", *flags)
+    assert works(box, count, *flags, "--write", ".git/modules/7/hooks") == "1\n"
+
+
 def test_a_worktree_can_commit_but_not_change_the_main_repositorys_hooks(box):
     main = with_worktree(box)
     works(box, "echo two >file; git commit -qam two")
