@@ -96,7 +96,7 @@ audit/policy/presets.inc: audit/policy/embed$(EXEEXT) $(dist_policies_DATA)
 
 # Tests. A program with no list of sources is built from the file of its name.
 
-noinst_PROGRAMS += tests/bench/gate_cost tests/bench/record_cost
+noinst_PROGRAMS += tests/bench/filter_only tests/bench/gate_cost tests/bench/record_cost
 
 if UNIT_TESTS
 check_PROGRAMS = tests/unit/run

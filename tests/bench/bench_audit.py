@@ -2,12 +2,12 @@
 
 import importlib
 import statistics
-from pathlib import Path
 from typing import Any
 
+from fixtures import BUILT
 from timing import interleaved, report, spawn_ms
 
-GATE_COST = Path(__file__).resolve().parents[2] / "build/release/tests/bench/gate_cost"
+GATE_COST = BUILT / "gate_cost"
 SHAPES = {
     "words": ("cat", " src/a.c"),
     "commands": ("ls", "; sed -n 1p a | wc -l"),

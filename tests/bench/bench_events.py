@@ -7,14 +7,14 @@ import statistics
 import subprocess
 import time
 import uuid
-from pathlib import Path
 from typing import Any, Iterator
 
+from fixtures import BUILT
 from timing import interleaved, report
 
 EVENTS = 1_000_000
 RUNS_IN_SESSION = 500
-RECORD_COST = Path(__file__).resolve().parents[2] / "build/release/tests/bench/record_cost"
+RECORD_COST = BUILT / "record_cost"
 
 
 def sample_run(account: Any, program: str) -> list[str]:

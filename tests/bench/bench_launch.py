@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from fixtures import bare_bwrap, furnish, same_view_bwrap
+from fixtures import FILTER_ONLY, bare_bwrap, furnish, same_view_bwrap
 from timing import interleaved, report
 
 FILTER_FD = 9
@@ -70,10 +70,12 @@ def main(account: Any) -> None:
            "under 4")
 
     joined = [sandbox, "--name", "bench", "--", "/bin/true"]
-    times = interleaved({"joined": joined, "bare": bare}, account.env)
+    times = interleaved({"joined": joined, "bare": bare, "floor": [FILTER_ONLY, "/bin/true"]},
+                        account.env)
     account.cli("stop", "bench", status=0)
     report("joining a named sandbox", times["joined"], "ms")
     report("speed against the bare recipe", times["bare"] / times["joined"], "x", "2.5")
+    report("the same for a program that only loads the filter", times["bare"] / times["floor"], "x")
 
     environment = {**account.env, "PATH": os.environ["PATH"]}
     for name, argv in peers(account).items():

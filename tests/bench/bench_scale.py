@@ -4,10 +4,11 @@ import ctypes
 import os
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
-from fixtures import bare_bwrap, furnish
-from timing import interleaved, report
+from fixtures import FILTER_ONLY, bare_bwrap, furnish
+from timing import interleaved, report, sample
 
 SANDBOX = str(Path(os.environ["SANDBOX_PREFIX"]) / "bin/linux-sandbox")
 OURS = [SANDBOX, "--", "/bin/true"]
@@ -55,10 +56,24 @@ def with_many_submodules(account: Any) -> None:
 
 
 def slowdown(account: Any, what: str, script: str, rounds: int) -> None:
+    """Each round is compared within itself, since the machine drifts by more than is measured."""
     plain = ["/bin/sh", "-c", script]
-    times = interleaved({"in": [SANDBOX, "--", *plain], "out": plain}, account.env, rounds)
-    report(f"slowdown of {what} ({times['out']:.0f} ms outside)",
-           100 * (times["in"] / times["out"] - 1), "%", "under 3")
+    times = sample({"in": [SANDBOX, "--", *plain], "out": plain, "filter": [FILTER_ONLY, *plain]},
+                   account.env, rounds)
+
+    def percent(name: str) -> float:
+        return 100 * median(slow / fast - 1 for slow, fast in zip(times[name], times["out"]))
+
+    report(f"slowdown of {what} ({median(times['out']):.0f} ms)", percent("in"), "%", "under 3")
+    report("  under the filter alone", percent("filter"), "%")
+
+
+def copy_sources(account: Any) -> int:
+    """The system's C headers, as often as makes 50,000 files. Returns their mean size."""
+    sizes = [path.stat().st_size for path in Path("/usr/include").rglob("*") if path.is_file()]
+    account.host(f"""mkdir sources; for n in $(seq 0 {50_000 // len(sizes)}); do
+                         cp -r /usr/include sources/$n; done; sync""", timeout=600)
+    return sum(sizes) // len(sizes)
 
 
 def real_work(account: Any) -> None:
@@ -69,9 +84,11 @@ def real_work(account: Any) -> None:
     for index in range(50_000):
         account.write(f"tree/{index // 100}/{index}.txt", f"line {index}\n" * 20)
     account.host("git add . && git -c gc.auto=0 commit -qm tree && sync", timeout=600)
-    slowdown(account, "a C build", "cd c && gcc -O2 -c *.c && rm *.o", 11)
-    slowdown(account, "git status, 50,000 files", "for n in 1 2 3 4 5; do git status; done", 21)
-    slowdown(account, "grep -r, 50,000 files", "! grep -r absent tree", 21)
+    slowdown(account, "a C build", "cd c && gcc -O2 -c *.c && rm *.o", 21)
+    slowdown(account, "git status, 50,000 files", "for n in 1 2 3 4 5; do git status; done", 41)
+    slowdown(account, "grep -r, 50,000 files of 200 bytes", "! grep -r absent tree", 41)
+    slowdown(account, f"grep -r, C headers of {copy_sources(account) // 1000} kB",
+             "! grep -r no_such_name sources", 41)
 
 
 def main(account: Any) -> None:

@@ -1,8 +1,11 @@
 """A realistic account, and bwrap's command lines for comparison."""
 
 import re
+from pathlib import Path
 from typing import Any
 
+BUILT = Path(__file__).resolve().parents[2] / "build/release/tests/bench"
+FILTER_ONLY = str(BUILT / "filter_only")
 BWRAP = "/usr/bin/bwrap"
 BARE_RECIPE = ["--unshare-all", "--die-with-parent", "--new-session", "--ro-bind", "/", "/",
                "--dev", "/dev", "--proc", "/proc", "--bind", ".", "."]

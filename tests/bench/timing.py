@@ -24,9 +24,9 @@ def spawn_ms(argv: Sequence[str], env: Mapping[str, str], stdin: str = os.devnul
     return elapsed / 1e6
 
 
-def interleaved(commands: Mapping[str, Sequence[Any]], env: Mapping[str, str], rounds: int = 300,
-                stdin: str = os.devnull, pause_s: float = 0.005) -> dict[str, float]:
-    """Median milliseconds for each command. The pause lets the kernel finish its last clean-up."""
+def sample(commands: Mapping[str, Sequence[Any]], env: Mapping[str, str], rounds: int = 300,
+           stdin: str = os.devnull, pause_s: float = 0.005) -> dict[str, list[float]]:
+    """Milliseconds in each round. The pause lets the kernel finish its last clean-up."""
     argvs = {name: [str(word) for word in argv] for name, argv in commands.items()}
     names = list(argvs)
     samples: dict[str, list[float]] = {name: [] for name in names}
@@ -35,7 +35,12 @@ def interleaved(commands: Mapping[str, Sequence[Any]], env: Mapping[str, str], r
         for name in order.sample(names, len(names)):
             samples[name].append(spawn_ms(argvs[name], env, stdin))
             time.sleep(pause_s)
-    return {name: statistics.median(times[1:]) for name, times in samples.items()}
+    return {name: times[1:] for name, times in samples.items()}
+
+
+def interleaved(*args: Any, **options: Any) -> dict[str, float]:
+    """The medians of sample()."""
+    return {name: statistics.median(times) for name, times in sample(*args, **options).items()}
 
 
 def report(what: str, value: float, unit: str, goal: Optional[str] = None) -> None:
