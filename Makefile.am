@@ -158,6 +158,7 @@ libsandbox_a_SOURCES = \
 	base/clock.h \
 	base/cursor.h \
 	base/digest.h \
+	base/directory.c base/directory.h \
 	base/error.c base/error.h \
 	base/fd.c base/fd.h \
 	base/file.c base/file.h \
@@ -433,11 +434,13 @@ libsandbox_a_SOURCES += \
 	runtime/profile/aliases.c runtime/profile/aliases.h \
 	runtime/profile/bans.c runtime/profile/bans.h \
 	runtime/profile/claim.c \
+	runtime/profile/environment.c runtime/profile/environment.h \
 	runtime/profile/git.c runtime/profile/git.h \
 	runtime/profile/git_config.c runtime/profile/git_config.h \
 	runtime/profile/grants.c runtime/profile/grants.h \
 	runtime/profile/guards.c runtime/profile/guards.h \
 	runtime/profile/layout.c runtime/profile/layout.h \
+	runtime/profile/placeholders.c runtime/profile/placeholders.h \
 	runtime/profile/places.c runtime/profile/places.h \
 	runtime/profile/private_tmp.c runtime/profile/private_tmp.h \
 	runtime/profile/process.c runtime/profile/process.h \

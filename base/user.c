@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -12,6 +14,20 @@ const char *user_variable(const char *name)
 	const char *value = getenv(name);
 
 	return value && *value ? value : NULL;
+}
+
+bool user_has_program(struct arena *arena, const char *name, int mode)
+{
+	const char *search = getenv("PATH");
+	char *rest = arena_strdup(arena, search ? search : "/bin:/usr/bin"); /* As in execvp(3). */
+	struct stat st;
+
+	for (const char *directory; (directory = strsep(&rest, ":"));) {
+		const char *path = path_join(arena, directory, name);
+		if (access(path, mode) == 0 && stat(path, &st) == 0 && S_ISREG(st.st_mode))
+			return true;
+	}
+	return false;
 }
 
 const char *user_home(struct arena *arena)

@@ -1,10 +1,15 @@
 /* Where this user's files are. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 
 /* A variable's value, or NULL if it is unset or empty. */
 const char *user_variable(const char *name);
+
+/* Whether a directory on PATH has a file of this name that passes access(2) with `mode`. */
+bool user_has_program(struct arena *arena, const char *name, int mode);
 
 /* An absolute $HOME, else the passwd entry's; NULL if there is neither. */
 const char *user_home(struct arena *arena);

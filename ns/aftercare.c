@@ -1,6 +1,5 @@
 #include "ns/aftercare.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <signal.h>
@@ -12,6 +11,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -101,17 +101,16 @@ static bool is_placeholder(const char *path)
 {
 	AUTO_FD int fd =
 		fd_open_resolved(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0, RESOLVE_NO_SYMLINKS);
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings names = { 0 };
 	struct statx st;
-	int entries = 0;
 
 	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_MODE, &st) < 0)
 		return false;
 	if (st.stx_attributes & STATX_ATTR_MOUNT_ROOT) /* By a command that joined us. */
 		return true;
-	DIR *dir = st.stx_mode & S_ISVTX ? fdopendir(fd_take(&fd)) : NULL;
-	while (dir && entries <= 2 && readdir(dir))
-		entries++;
-	return dir && closedir(dir) == 0 && entries == 2;
+	return (st.stx_mode & S_ISVTX) && directory_read(&arena, fd, DT_ANY, &names) == 0 &&
+	       !names.count;
 }
 
 /* In our PID namespace. 0 if the kernel does not tell. */

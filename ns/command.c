@@ -2,13 +2,12 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "base/fd.h"
-#include "base/path.h"
+#include "base/user.h"
 #include "ns/channel.h"
 #include "ns/launch.h"
 #include "ns/observe.h"
@@ -115,18 +114,6 @@ static int confine(const struct launch *launch, struct plan *plan, struct error 
 	return 0;
 }
 
-/* execvp(3) says EACCES for a program that is nowhere, if a directory on the PATH is closed. */
-static bool is_on_path(struct arena *arena, const char *program)
-{
-	const char *search = getenv("PATH");
-	char *rest = arena_strdup(arena, search ? search : "/bin:/usr/bin");
-
-	for (const char *directory; (directory = strsep(&rest, ":"));)
-		if (access(path_join(arena, *directory ? directory : ".", program), F_OK) == 0)
-			return true;
-	return false;
-}
-
 void command_execute(const struct launch *launch)
 {
 	struct plan plan = *launch->plan;
@@ -138,8 +125,9 @@ void command_execute(const struct launch *launch)
 	environ = (char **)plan.environment.items;
 	execvp(program, (char *const *)plan.argv);
 	int code = errno;
+	/* It says so for a program that is nowhere, if a directory on the PATH is closed. */
 	if (code == EACCES && plan.supervised && !strchr(program, '/') &&
-	    !is_on_path(launch->arena, program))
+	    !user_has_program(launch->arena, program, F_OK))
 		code = ENOENT;
 	error_add(&err, code, "cannot run %s", program);
 	channel_abort(launch->channel, SANDBOX_NOT_EXECUTED, &err);

@@ -1,6 +1,5 @@
 #include "ns/originals.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -8,6 +7,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -47,15 +47,15 @@ struct originals *originals_open(struct arena *arena, const char *path, struct e
 /* Returns -1 with errno set. */
 static int list_runs(struct arena *arena, int directory_fd, struct strings *names)
 {
-	int fd = open_file(directory_fd, ".", O_RDONLY | O_DIRECTORY);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	AUTO_FD int fd = open_file(directory_fd, ".", O_RDONLY | O_DIRECTORY);
+	struct strings all = { 0 };
 
-	if (!dir)
+	if (fd < 0 || directory_read(arena, fd, DT_ANY, &all) < 0)
 		return -1;
-	for (struct dirent *entry; (entry = readdir(dir));)
-		if (text_after(entry->d_name, run_prefix))
-			VEC_PUSH(arena, names, arena_strdup(arena, entry->d_name));
-	return closedir(dir);
+	VEC_EACH(name, &all)
+		if (text_after(*name, run_prefix))
+			VEC_PUSH(arena, names, *name);
+	return 0;
 }
 
 static bool is_abandoned(int fd)

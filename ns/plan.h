@@ -12,8 +12,7 @@
 
 enum step_kind {
 	STEP_BIND, /* The host's `source`, or else `fd`, with the mounts below it. */
-	STEP_GUARD, /* Makes what the view has there read-only. With `source`, that is the host's.
-		     */
+	STEP_GUARD, /* Makes what the view has there read-only: the host's `source`, if set. */
 	STEP_HIDE, /* An empty read-only file or directory, readable only if `mode` is not 0. */
 	/*
 	 * An empty mount that a later step covers. The kernel lets nobody rename or remove a mount

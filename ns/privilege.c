@@ -5,6 +5,8 @@
 #include <sys/capability.h>
 #include <sys/prctl.h>
 
+#include "base/array.h"
+
 static bool has(cap_t state, cap_value_t capability)
 {
 	cap_flag_value_t value = CAP_CLEAR;
@@ -34,7 +36,7 @@ static int keep_only(cap_t state, uint64_t keep)
 		if ((keep >> capability & 1) && has(state, capability))
 			kept[count++] = capability;
 	cap_clear(state);
-	for (size_t i = 0; count && i < sizeof sets / sizeof *sets; i++)
+	for (size_t i = 0; count && i < ARRAY_COUNT(sets); i++)
 		if (cap_set_flag(state, sets[i], count, kept, CAP_SET) < 0)
 			return -1;
 	if (cap_set_proc(state) < 0)

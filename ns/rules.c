@@ -1,11 +1,11 @@
 #include "ns/rules.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sched.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -69,24 +69,21 @@ static enum hiding hiding_of(const struct plan *plan, const char *path)
 static int allow_reading(const struct builder *builder, const char *path, struct error *err)
 {
 	enum hiding hiding = hiding_of(builder->plan, path);
+	struct strings names = { 0 };
 
 	if (hiding == SHOWN)
 		return allow_path(builder, path, ACCESS_CONTENTS, RESOLVE_NO_SYMLINKS, err);
 	if (hiding == HIDDEN)
 		return 0;
-	DIR *dir = opendir(path);
-	if (!dir && errno == ENOTDIR) /* So nothing below it can appear. */
+	int code = directory_list(builder->arena, AT_FDCWD, path, DT_ANY, &names) < 0 ? errno : 0;
+	if (code == ENOTDIR) /* So nothing below it can appear. */
 		return allow_path(builder, path, ACCESS_CONTENTS, RESOLVE_NO_SYMLINKS, err);
-	int result = dir || errno == EACCES || errno == ENOENT
-			     ? 0
-			     : fail(err, errno, "cannot list %s", path);
-	for (struct dirent *entry; dir && result == 0 && (entry = readdir(dir));)
-		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-			result = allow_reading(builder,
-					       path_join(builder->arena, path, entry->d_name), err);
-	if (dir)
-		closedir(dir);
-	return result;
+	if (code && code != EACCES && code != ENOENT)
+		return fail(err, code, "cannot list %s", path);
+	VEC_EACH(name, &names)
+		if (allow_reading(builder, path_join(builder->arena, path, *name), err) < 0)
+			return -1;
+	return 0;
 }
 
 static int allow_step(const struct builder *builder, const struct step *step, struct error *err)

@@ -1,11 +1,10 @@
 #include "ns/snapshot.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -30,34 +29,24 @@ static int spend(struct reader *reader, size_t bytes)
 	return 0;
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(((const struct snapshot *)a)->path, ((const struct snapshot *)b)->path);
-}
-
 static int read_directory(struct reader *reader, int dir_fd, struct snapshot *entry)
 {
-	int fd = openat(dir_fd, entry->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	int result = dir ? 0 : -1;
+	AUTO_FD int fd =
+		openat(dir_fd, entry->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct strings names = { 0 };
 
+	if (fd < 0 || directory_read(reader->arena, fd, DT_ANY, &names) < 0)
+		return -1;
+	text_sort_unique(&names);
 	reader->depth++;
-	for (struct dirent *found; result == 0 && (found = readdir(dir));) {
-		if (text_equal(found->d_name, ".") || text_equal(found->d_name, ".."))
-			continue;
-		struct snapshot child = { arena_strdup(reader->arena, found->d_name),
-					  .deep = true };
-		result = read_entry(reader, fd, &child);
+	VEC_EACH(name, &names) {
+		struct snapshot child = { *name, .deep = true };
+		if (read_entry(reader, fd, &child) < 0)
+			return -1;
 		VEC_PUSH(reader->arena, &entry->entries, child);
 	}
 	reader->depth--;
-	if (entry->entries.count)
-		qsort(entry->entries.items, entry->entries.count, sizeof *entry, by_name);
-	int code = errno;
-	if (dir)
-		closedir(dir);
-	errno = code;
-	return result;
+	return 0;
 }
 
 static int read_entry(struct reader *reader, int dir_fd, struct snapshot *entry)

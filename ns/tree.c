@@ -1,6 +1,5 @@
 #include "ns/tree.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,7 +8,9 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/text.h"
 
 struct pids {
@@ -17,35 +18,21 @@ struct pids {
 	size_t count, capacity;
 };
 
-static void add_children(struct arena *arena, int tasks_fd, const char *thread, struct pids *pids)
+/* Each thread has children of its own. Returns the number of threads. `children` may be NULL. */
+static size_t add_process(struct arena *arena, int proc_fd, const char *tasks,
+			  struct pids *children)
 {
-	AUTO_FD int fd =
-		openat(tasks_fd, arena_printf(arena, "%s/children", thread), O_RDONLY | O_CLOEXEC);
-	AUTO_BUF struct buf list = { 0 };
+	struct strings threads = { 0 };
 
-	if (fd < 0 || fd_read_all(fd, SIZE_MAX / 2, &list) < 0)
-		return;
-	char *rest = list.data;
-	for (long pid; (pid = strtol(rest, &rest, 10)) > 0;)
-		VEC_PUSH(arena, pids, (pid_t)pid);
-}
-
-/* Each thread has children of its own. Returns the number of threads. */
-static size_t add_process(struct arena *arena, int proc_fd, const char *tasks, struct pids *pids)
-{
-	int fd = openat(proc_fd, tasks, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	size_t threads = 0;
-
-	if (!dir)
-		return 0;
-	for (struct dirent *entry; (entry = readdir(dir));)
-		if (entry->d_name[0] != '.') {
-			add_children(arena, fd, entry->d_name, pids);
-			threads++;
-		}
-	closedir(dir);
-	return threads;
+	directory_list(arena, proc_fd, tasks, DT_ANY, &threads);
+	for (size_t i = 0; children && i < threads.count; i++) {
+		char *rest =
+			file_text(arena, proc_fd,
+				  arena_printf(arena, "%s/%s/children", tasks, threads.items[i]));
+		for (long pid; (pid = strtol(rest, &rest, 10)) > 0;)
+			VEC_PUSH(arena, children, (pid_t)pid);
+	}
+	return threads.count;
 }
 
 size_t tree_walk(int proc_fd, void (*visit)(int proc_fd, pid_t pid, void *context), void *context)
@@ -66,12 +53,11 @@ size_t tree_walk(int proc_fd, void (*visit)(int proc_fd, pid_t pid, void *contex
 }
 
 /* The sandbox's own /proc makes a shorter list than the host's, if it is in view. */
-static DIR *list_processes(int proc_fd)
+static int open_process_list(int proc_fd)
 {
 	const char *path = access("/proc/1", F_OK) == 0 ? "/proc" : ".";
-	int fd = openat(proc_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	return fd < 0 ? NULL : fdopendir(fd);
+	return openat(proc_fd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 /* From a user namespace, the kernel shows the namespaces of no process outside it. */
@@ -79,26 +65,24 @@ size_t tree_walk_members(int proc_fd, enum tree_members members,
 			 void (*visit)(int proc_fd, pid_t pid, void *context), void *context)
 {
 	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_FD int fd = open_process_list(proc_fd);
+	const char *self = file_link(&arena, fd, "self");
+	struct strings names = { 0 };
 	struct stat ours, theirs;
-	char self[16] = "";
 	size_t threads = 0;
-	DIR *dir = fstatat(proc_fd, "self/ns/uts", &ours, 0) < 0 ? NULL : list_processes(proc_fd);
 
-	if (!dir)
-		return 0;
-	(void)!readlinkat(dirfd(dir), "self", self, sizeof self - 1);
-	for (struct dirent *entry; (entry = readdir(dir));) {
-		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		if (!pid || text_equal(entry->d_name, self) ||
-		    fstatat(dirfd(dir), arena_printf(&arena, "%d/ns/uts", pid), &theirs, 0) < 0 ||
+	if (fstatat(proc_fd, "self/ns/uts", &ours, 0) == 0)
+		directory_read(&arena, fd, DT_ANY, &names);
+	VEC_EACH(name, &names) {
+		pid_t pid = (pid_t)strtol(*name, NULL, 10);
+		if (!pid || (self && text_equal(*name, self)) ||
+		    fstatat(fd, arena_printf(&arena, "%d/ns/uts", pid), &theirs, 0) < 0 ||
 		    (members == TREE_JOINED && theirs.st_ino != ours.st_ino))
 			continue;
-		threads += add_process(&arena, dirfd(dir), arena_printf(&arena, "%d/task", pid),
-				       &(struct pids){ 0 });
+		threads += add_process(&arena, fd, arena_printf(&arena, "%d/task", pid), NULL);
 		if (visit)
-			visit(dirfd(dir), pid, context);
+			visit(fd, pid, context);
 	}
-	closedir(dir);
 	return threads;
 }
 

@@ -1,6 +1,5 @@
 #include "ns/usage.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sched.h>
@@ -12,6 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "ns/tree.h"
@@ -35,24 +35,25 @@ static const char *text_of(struct arena *arena, int proc_fd, pid_t pid, const ch
 	return file_text(arena, proc_fd, arena_printf(arena, "%d/%s", pid, file));
 }
 
-static DIR *list_of(struct arena *arena, int proc_fd, pid_t pid, const char *directory)
+static struct strings list_of(struct arena *arena, int proc_fd, pid_t pid, const char *directory)
 {
-	return fdopendir(openat(proc_fd, arena_printf(arena, "%d/%s", pid, directory),
-				O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	struct strings names = { 0 };
+
+	directory_list(arena, proc_fd, arena_printf(arena, "%d/%s", pid, directory), DT_ANY,
+		       &names);
+	return names;
 }
 
 /* Once its first thread has ended, only the others show a process's memory. Updates `*pid`. */
 static const char *live_status(struct arena *arena, int proc_fd, pid_t *pid)
 {
 	const char *status = text_of(arena, proc_fd, *pid, "status");
-	DIR *threads =
-		strstr(status, resident.private) ? NULL : list_of(arena, proc_fd, *pid, "task");
 
-	if (!threads)
+	if (strstr(status, resident.private))
 		return status;
-	for (const struct dirent *entry; (entry = readdir(threads));)
-		*pid = (pid_t)strtol(entry->d_name, NULL, 10);
-	closedir(threads);
+	struct strings threads = list_of(arena, proc_fd, *pid, "task");
+	if (threads.count)
+		*pid = (pid_t)strtol(threads.items[threads.count - 1], NULL, 10);
 	return text_of(arena, proc_fd, *pid, "status");
 }
 
@@ -92,12 +93,12 @@ static int compare_inodes(const void *a, const void *b)
 	return (*(const ino_t *)a > *(const ino_t *)b) - (*(const ino_t *)a < *(const ino_t *)b);
 }
 
-static void add_memfd(struct arena *arena, int fds_fd, const char *name, struct tally *tally)
+static void add_memfd(struct arena *arena, int proc_fd, const char *link, struct tally *tally)
 {
-	const char *target = file_link(arena, fds_fd, name);
+	const char *target = file_link(arena, proc_fd, link);
 	struct stat st;
 
-	if (!target || !text_after(target, "/memfd:") || fstatat(fds_fd, name, &st, 0) < 0 ||
+	if (!target || !text_after(target, "/memfd:") || fstatat(proc_fd, link, &st, 0) < 0 ||
 	    tfind(&st.st_ino, &tally->memfds, compare_inodes))
 		return;
 	ino_t *seen = memory_resize(NULL, sizeof *seen);
@@ -119,12 +120,9 @@ static void add_exactly(int proc_fd, pid_t pid, void *tally)
 	else /* We may not look, or it has ended meanwhile. */
 		add_roughly(proc_fd, pid, tally);
 
-	DIR *fds = list_of(&arena, proc_fd, pid, "fd");
-	if (!fds)
-		return;
-	for (const struct dirent *entry; (entry = readdir(fds));)
-		add_memfd(&arena, dirfd(fds), entry->d_name, tally);
-	closedir(fds);
+	struct strings fds = list_of(&arena, proc_fd, pid, "fd");
+	VEC_EACH(fd, &fds)
+		add_memfd(&arena, proc_fd, arena_printf(&arena, "%d/fd/%s", pid, *fd), tally);
 }
 
 static uint64_t memory_in_segments(const struct plan *plan)

@@ -1,6 +1,5 @@
 #include "store/journal.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -52,17 +52,15 @@ int journal_list_rotated(const struct journal *journal, struct arena *arena, str
 			 struct error *err)
 {
 	AUTO_FD int fd = open_directory(journal);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	struct strings names = { 0 };
 
-	if (!dir)
+	if (fd < 0 || directory_read(arena, fd, DT_ANY, &names) < 0)
 		return errno == ENOENT ? 0 : fail(err, errno, "cannot list %s.*", journal->path);
-	fd_take(&fd);
-	for (const struct dirent *entry; (entry = readdir(dir));) {
-		const char *suffix = text_after(entry->d_name, path_base(journal->path));
+	VEC_EACH(name, &names) {
+		const char *suffix = text_after(*name, path_base(journal->path));
 		if (suffix && suffix_time_ms(suffix) >= 0)
 			VEC_PUSH(arena, paths, arena_printf(arena, "%s%s", journal->path, suffix));
 	}
-	closedir(dir);
 	text_sort_unique(paths);
 	return 0;
 }

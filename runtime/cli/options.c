@@ -59,13 +59,10 @@ int option_take(struct arena *arena, const struct option_spec *table, char *cons
 	if (!spec)
 		return 0;
 	bool apart = option_takes_next_word(spec, args[0]);
-	return store(arena, spec,
-		     apart    ? args[1]
-		     : equals ? equals + 1
-			      : NULL,
-		     target, err) < 0
-		       ? -1
-		       : 1 + apart;
+	const char *joined = equals ? equals + 1 : NULL;
+	if (store(arena, spec, apart ? args[1] : joined, target, err) < 0)
+		return -1;
+	return 1 + apart;
 }
 
 int option_unknown(const struct option_spec *table, const char *word, struct error *err)

@@ -1,16 +1,15 @@
 #include "runtime/named/command.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <sys/file.h>
 
 #include "base/clock.h"
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "runtime/cli/say.h"
 #include "runtime/named/wire.h"
-#include "runtime/profile/places.h"
 
 struct list_flags {
 	bool json;
@@ -81,8 +80,7 @@ static int list_main(const struct invocation *call)
 	AUTO_FD int directory_fd = wire_open_directory(call->arena, &err);
 	if (directory_fd < 0)
 		return complain(&err, 1);
-	place_list(call->arena, arena_printf(call->arena, "/proc/self/fd/%d", directory_fd),
-		   DT_SOCK, &names);
+	directory_read(call->arena, directory_fd, DT_SOCK, &names);
 	text_sort_unique(&names);
 	VEC_EACH(name, &names)
 		width = strlen(*name) > width ? strlen(*name) : width;

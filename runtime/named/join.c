@@ -1,10 +1,10 @@
 #include "runtime/named/join.h"
 
-#include <string.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 
 #include "base/fd.h"
+#include "base/text.h"
 #include "ns/entrance.h"
 #include "runtime/named/keeper.h"
 #include "runtime/named/wire.h"
@@ -58,7 +58,7 @@ static int hear_keeper(struct session *session, struct entrance *entrance, struc
 			fd_release(fd);
 		return 0;
 	}
-	if (memcmp(ours.identity, theirs.identity, sizeof ours.identity) != 0)
+	if (!text_equal(ours.identity.hex, theirs.identity.hex))
 		return fail(
 			err, 0,
 			"it has different grants (%s in %s) from these (%s in %s); repeat its own, or run: linux-sandbox stop %s",

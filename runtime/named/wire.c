@@ -19,8 +19,7 @@ struct greeting wire_describe(const struct run_settings *settings)
 
 	buf_add(&identity, settings->workspace, strlen(settings->workspace) + 1);
 	buf_add_text(&identity, settings->lasting_grants);
-	crypto_hash_sha256(greeting.identity, (const unsigned char *)identity.data,
-			   identity.length);
+	greeting.identity = digest_of(identity.data, identity.length);
 	snprintf(greeting.workspace, sizeof greeting.workspace, "%s", settings->workspace);
 	snprintf(greeting.grants, sizeof greeting.grants, "%s", settings->lasting_grants);
 	return greeting;

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include <sodium.h>
-
+#include "base/digest.h"
 #include "runtime/run/settings.h"
 
 enum request { REQUEST_JOIN = 'j', REQUEST_DESCRIBE = 'd', REQUEST_STOP = 's' };
@@ -14,7 +13,7 @@ enum request { REQUEST_JOIN = 'j', REQUEST_DESCRIBE = 'd', REQUEST_STOP = 's' };
 struct greeting {
 	char version[32]; /* The rest holds only if this is ours. */
 	struct error failure; /* Why the sandbox could not start; else empty. */
-	unsigned char identity[crypto_hash_sha256_BYTES];
+	struct digest identity; /* Of the workspace and the grants. */
 	char workspace[512], grants[512]; /* For people; cut short if need be. */
 	pid_t pid;
 	unsigned commands; /* Running now. */

@@ -5,8 +5,7 @@
 
 struct aliases;
 
-/* Reads the host's mounts. Checked. */
-/* `mountinfo` is the text of that file, or NULL if nobody has read it yet. */
+/* Reads the host's mounts: from `mountinfo`, or for NULL from the file of that name. Checked. */
 struct aliases *aliases_read(struct places *places, const char *mountinfo);
 
 /* The other paths of `path`, which is canonical and need not exist. */

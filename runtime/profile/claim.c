@@ -1,12 +1,13 @@
 /* What a run creates on the host, and what it finds there afterwards. */
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "ns/aftercare.h"
 #include "runtime/profile/git.h"
-#include "runtime/profile/guards.h"
+#include "runtime/profile/placeholders.h"
 #include "runtime/profile/private_tmp.h"
 #include "runtime/profile/profile.h"
 #include "runtime/profile/system.h"
@@ -47,7 +48,7 @@ int profile_claim(struct arena *arena, struct profile *profile, struct error *er
 		    claim_tmp(arena, profile, step, err) < 0)
 			return -1;
 	system_create_caches(&profile->plan);
-	guards_claim_placeholders(arena, &profile->plan, staged_root(&profile->plan));
+	placeholders_claim(arena, &profile->plan, staged_root(&profile->plan));
 	return 0;
 }
 
@@ -72,7 +73,7 @@ static bool is_news(struct arena *arena, const char *path)
 		return false;
 	if (S_ISDIR(st.st_mode) && text_equal(path_base(path), ".git"))
 		return git_runs_programs(arena, path);
-	return !S_ISDIR(st.st_mode) || place_has_entries(path);
+	return !S_ISDIR(st.st_mode) || directory_has_entries(path);
 }
 
 const char *profile_describe_new_paths(struct arena *arena, const struct profile *profile)

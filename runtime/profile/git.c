@@ -1,14 +1,16 @@
 #include "runtime/profile/git.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
+#include "base/words.h"
 #include "runtime/profile/git_config.h"
 
 enum {
@@ -90,7 +92,7 @@ static void guard_config(struct scan *scan, const char *path, struct git_setting
 static struct strings list(struct scan *scan, const char *directory, unsigned char type)
 {
 	struct strings names = { 0 };
-	int code = place_list(scan->arena, directory, type, &names) < 0 ? errno : 0;
+	int code = directory_list(scan->arena, AT_FDCWD, directory, type, &names) < 0 ? errno : 0;
 
 	place_check(scan->places, code, directory);
 	if (code == EACCES)
@@ -403,15 +405,14 @@ int git_add_places(struct places *places, const struct strings *roots, bool gran
 static bool is_inert(const struct git_setting *setting)
 {
 	static const char inert[] =
-		" core.repositoryformatversion core.filemode core.bare"
-		" core.logallrefupdates core.ignorecase core.symlinks core.autocrlf"
-		" remote.url remote.fetch branch.remote branch.merge user.name"
-		" user.email extensions.objectformat extensions.refstorage"
-		" submodule.url submodule.active init.defaultbranch commit.gpgsign ";
+		"core.repositoryformatversion core.filemode core.bare core.logallrefupdates "
+		"core.ignorecase core.symlinks core.autocrlf remote.url remote.fetch branch.remote "
+		"branch.merge user.name user.email extensions.objectformat extensions.refstorage "
+		"submodule.url submodule.active init.defaultbranch commit.gpgsign";
 	AUTO_BUF struct buf name = { 0 };
 
-	buf_printf(&name, " %s.%s ", setting->section, setting->key);
-	return strstr(inert, name.data) != NULL;
+	buf_printf(&name, "%s.%s", setting->section, setting->key);
+	return words_have(inert, name.data);
 }
 
 bool git_runs_programs(struct arena *arena, const char *git_dir)
@@ -422,7 +423,8 @@ bool git_runs_programs(struct arena *arena, const char *git_dir)
 
 	if (!looks_like_repository(places, git_dir) ||
 	    place_exists(places, path_join(arena, git_dir, "commondir")) ||
-	    (place_list(arena, path_join(arena, git_dir, "hooks"), 0, &hooks) < 0 &&
+	    (directory_list(arena, AT_FDCWD, path_join(arena, git_dir, "hooks"), DT_ANY, &hooks) <
+		     0 &&
 	     errno != ENOENT))
 		return true;
 	VEC_EACH(name, &hooks)

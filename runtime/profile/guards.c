@@ -1,12 +1,12 @@
 #include "runtime/profile/guards.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <linux/openat2.h>
-#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/fd.h"
+#include "base/directory.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "runtime/audit/gate.h"
@@ -51,8 +51,8 @@ void guards_add_names(struct places *places, const struct strings *roots)
 {
 	VEC_EACH(root, roots) {
 		/* Scaffolding tools and `git clone` insist on an empty directory. */
-		bool may_occupy =
-			text_equal(*root, places->settings->workspace) && place_has_entries(*root);
+		bool may_occupy = text_equal(*root, places->settings->workspace) &&
+				  directory_has_entries(*root);
 		ARRAY_EACH(row, guarded_names)
 			guard_name(places, *root, row, may_occupy);
 		VEC_EACH(name, &places->settings->guarded_names)
@@ -83,7 +83,7 @@ void guards_add_own_files(struct places *places)
 {
 	struct strings settings = { 0 };
 	struct strings records = list_own_files(places->arena, places->settings, &settings);
-	char program[PATH_MAX] = "";
+	const char *program = file_link(places->arena, AT_FDCWD, "/proc/self/exe");
 
 	VEC_EACH(path, &places->settings->config_places)
 		VEC_PUSH(places->arena, &settings, *path);
@@ -97,9 +97,8 @@ void guards_add_own_files(struct places *places)
 		place_hide(places, *path, RANK_SECRET,
 			   (struct step){ .reason = "linux-sandbox's own records" });
 	/* The next run would start it outside any sandbox. */
-	if (readlink("/proc/self/exe", program, sizeof program - 1) > 0)
-		place_guard(places, arena_strdup(places->arena, program), ABSENCE_IGNORE,
-			    "linux-sandbox itself");
+	if (program)
+		place_guard(places, program, ABSENCE_IGNORE, "linux-sandbox itself");
 }
 
 /* Landlock does not stop a command from closing a directory on the way, to its owner too. */
@@ -130,64 +129,4 @@ const char *guards_locate_originals(struct arena *arena, const char *store)
 			return path;
 	}
 	return NULL;
-}
-
-/* Returns the lock; -1 if `path` cannot be a placeholder. */
-static int claim(struct arena *arena, const char *path)
-{
-	AUTO_FD int parent = fd_open_resolved(AT_FDCWD, path_parent(arena, path), O_PATH, 0,
-					      RESOLVE_NO_SYMLINKS);
-	const char *name = path_base(path);
-	struct stat st;
-
-	/* In another user's directory, root inside could neither remove nor create the name. */
-	if (parent < 0 || fstat(parent, &st) < 0 || st.st_uid != geteuid())
-		return -1;
-	/* A run that is ending may remove it between our steps. */
-	for (int attempt = 0; attempt < 1000; attempt++) {
-		bool made = mkdirat(parent, name, PLACEHOLDER_MODE) == 0;
-		if (!made && errno != EEXIST)
-			return -1;
-		AUTO_FD int fd =
-			openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-		if (fd < 0 && errno == ENOENT)
-			continue;
-		if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
-			usleep(100);
-			continue;
-		}
-		if (fd < 0 || fstat(fd, &st) < 0 || !(st.st_mode & S_ISVTX)) {
-			if (made)
-				unlinkat(parent, name, AT_REMOVEDIR);
-			return -1;
-		}
-		if (st.st_nlink)
-			return fd_take(&fd);
-	}
-	return -1;
-}
-
-void guards_claim_placeholders(struct arena *arena, struct plan *plan, const char *staged_root)
-{
-	struct stat st;
-
-	VEC_EACH(step, &plan->steps) {
-		if (step->kind != STEP_PLACEHOLDER)
-			continue;
-		bool staged = staged_root && path_within(step->target, staged_root);
-		if (staged && stat(path_parent(arena, step->target), &st) == 0 &&
-		    st.st_uid == geteuid())
-			continue; /* The mount point is made in the stage. */
-		int lock_fd = staged ? -1 : claim(arena, step->target);
-		if (lock_fd >= 0) {
-			VEC_PUSH(arena, &plan->placeholders, { step->target, lock_fd });
-			continue;
-		}
-		step->kind = STEP_GUARD;
-		if (lstat(step->target, &st) < 0) {
-			step->dormant = true;
-			step->lasting = false;
-			VEC_PUSH(arena, &plan->forbidden, { step->target });
-		}
-	}
 }

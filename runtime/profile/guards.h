@@ -11,9 +11,6 @@ void guards_add_own_files(struct places *places);
 /* The paths of those records. */
 struct strings guards_list_records(struct arena *arena, const struct run_settings *settings);
 
-/* Creates and locks the plan's placeholders. One that cannot be had is forbidden instead. */
-void guards_claim_placeholders(struct arena *arena, struct plan *plan, const char *staged_root);
-
 /*
  * The directory for ns/originals.h. It lies in the event store, which every sandbox hides. `store`
  * is this run's, or NULL. Returns NULL if there is no place for it.

@@ -1,12 +1,11 @@
 #include "runtime/profile/places.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -18,14 +17,6 @@ bool place_is_kernels(const char *path)
 {
 	return path_within(path, "/proc") || path_within(path, "/sys") ||
 	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
-}
-
-static const char *read_link(struct arena *arena, const char *path)
-{
-	char target[PATH_MAX];
-	ssize_t length = readlink(path, target, sizeof target);
-
-	return length > 0 ? arena_strndup(arena, target, (size_t)length) : NULL;
 }
 
 /* One name at a time, as the kernel does it. */
@@ -40,7 +31,7 @@ static struct found walk(struct arena *arena, const char *rest)
 			path_normalize(arena, found.path, arena_strndup(arena, rest, length));
 		const char *target = NULL;
 		if (lstat(next, &st) < 0 || found.links.count > SYMLINKS_MAX ||
-		    (S_ISLNK(st.st_mode) && !(target = read_link(arena, next)))) {
+		    (S_ISLNK(st.st_mode) && !(target = file_link(arena, AT_FDCWD, next)))) {
 			found.error = found.links.count > SYMLINKS_MAX ? ELOOP : errno;
 			found.mode = 0;
 			if (found.error != EACCES)
@@ -209,7 +200,7 @@ struct found place_guard(struct places *places, const char *path, enum absence a
 
 	/* Another run's placeholder may go at any moment, unless we hold it too. */
 	if (absence != ABSENCE_IGNORE && places->tier == TIER_NAMESPACES && S_ISDIR(found.mode) &&
-	    (found.mode & S_ISVTX) && !place_has_entries(found.path)) {
+	    (found.mode & S_ISVTX) && !directory_has_entries(found.path)) {
 		place_add(places, RANK_GUARD, step)->absence = ABSENCE_OCCUPY;
 		return found;
 	}
@@ -241,7 +232,7 @@ struct place *place_show(struct places *places, const struct found *found, enum 
 			 struct step step)
 {
 	VEC_EACH(link, &found->links) {
-		const char *target = read_link(places->arena, *link);
+		const char *target = file_link(places->arena, AT_FDCWD, *link);
 		if (target)
 			place_add(places, RANK_BACKGROUND,
 				  (struct step){ STEP_SYMLINK, *link, target, .reason = step.reason,
@@ -250,49 +241,4 @@ struct place *place_show(struct places *places, const struct found *found, enum 
 	step.kind = STEP_BIND;
 	step.target = step.source = found->path;
 	return place_add(places, rank, step);
-}
-
-int place_list(struct arena *arena, const char *directory, unsigned char type,
-	       struct strings *names)
-{
-	AUTO_FD int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	_Alignas(struct dirent64) char entries[4096];
-	ssize_t got = -1;
-	struct stat st;
-
-	/* Not opendir(3), whose 32 kB buffer would cost a launch several page faults. */
-	while (fd >= 0 && (got = getdents64(fd, entries, sizeof entries)) > 0) {
-		const struct dirent64 *entry;
-		for (ssize_t at = 0; at < got; at += entry->d_reclen) {
-			entry = (const struct dirent64 *)(entries + at);
-			unsigned char actual = entry->d_type;
-			if (actual == DT_UNKNOWN) {
-				if (fstatat(fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
-					actual = (unsigned char)IFTODT(st.st_mode);
-				else if (errno != ENOENT)
-					return -1;
-			}
-			if ((!type || actual == type) && !text_equal(entry->d_name, ".") &&
-			    !text_equal(entry->d_name, ".."))
-				VEC_PUSH(arena, names, arena_strdup(arena, entry->d_name));
-		}
-	}
-	return got < 0 ? -1 : 0;
-}
-
-bool place_has_entries(const char *directory)
-{
-	struct stat st;
-
-	/* A subdirectory shows in the link count, and listing an indexed directory is slow. */
-	if (stat(directory, &st) == 0 && st.st_nlink > 2)
-		return true;
-	AUTO_FD int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	_Alignas(struct dirent64) char entries[2 * sizeof(struct dirent64)];
-	ssize_t got = fd < 0 ? -1 : getdents64(fd, entries, sizeof entries);
-	size_t dots = 2 * ((offsetof(struct dirent64, d_name) + sizeof ".." + 7) / 8 * 8);
-
-	if (got >= 0 && (size_t)got <= dots)
-		got = getdents64(fd, entries, sizeof entries);
-	return got < 0 ? errno != ENOENT : got > 0; /* It may be removed between any two calls. */
 }

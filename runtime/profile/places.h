@@ -79,9 +79,3 @@ struct found place_hide(struct places *places, const char *path, enum rank rank,
 /* Shows a path that exists, along with the symlinks that lead to it. */
 struct place *place_show(struct places *places, const struct found *found, enum rank rank,
 			 struct step step);
-
-/* The names in a directory whose d_type is `type`, or all for 0. Returns -1 with errno set. */
-int place_list(struct arena *arena, const char *directory, unsigned char type,
-	       struct strings *names);
-/* Stops at the first name, so that a large directory costs no more than a small one. */
-bool place_has_entries(const char *directory);

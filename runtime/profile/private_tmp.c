@@ -1,12 +1,12 @@
 #include "runtime/profile/private_tmp.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <sodium.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/digest.h"
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -55,13 +55,9 @@ const char *private_tmp_base(struct arena *arena, struct error *err)
 
 const char *private_tmp_path(struct arena *arena, const char *base, const char *workspace)
 {
-	unsigned char digest[crypto_hash_sha256_BYTES];
-	char hex[25];
-
-	crypto_hash_sha256(digest, (const unsigned char *)workspace, strlen(workspace));
-	sodium_bin2hex(hex, sizeof hex, digest, sizeof hex / 2);
 	/* The command owns "tmp". The holder above it, with its lock and age, is out of reach. */
-	return arena_printf(arena, "%s/%s%s/tmp", base, holder_prefix, hex);
+	return arena_printf(arena, "%s/%s%.24s/tmp", base, holder_prefix,
+			    digest_of(workspace, strlen(workspace)).hex);
 }
 
 int private_tmp_claim(struct arena *arena, const char *path, int *base, struct error *err)
@@ -149,7 +145,8 @@ void private_tmp_tidy(struct arena *arena, const char *path)
 	AUTO_FD int base_fd = open(base, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	AUTO_FD int stamp =
 		openat(base_fd, tidied_stamp, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-	if (stamp < 0 || futimens(stamp, NULL) < 0 || place_list(arena, base, DT_DIR, &names) < 0)
+	if (stamp < 0 || futimens(stamp, NULL) < 0 ||
+	    directory_list(arena, AT_FDCWD, base, DT_DIR, &names) < 0)
 		return;
 	VEC_EACH(name, &names)
 		if (text_after(*name, holder_prefix))

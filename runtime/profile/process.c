@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "audit/redact.h"
 #include "base/path.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/user.h"
 #include "ns/landlock.h"
+#include "runtime/profile/environment.h"
 #include "seccomp/filters.h"
 
 static void add_filter(struct arena *arena, struct plan *plan, enum filter_name name)
@@ -34,8 +33,8 @@ void process_confine(struct arena *arena, const struct run_settings *settings, s
 		plan->unshare = CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
 				CLONE_NEWCGROUP | (offline ? CLONE_NEWNET : 0);
 		plan->tolerate_host_proc = true;
-		plan->landlock =
-			!settings->allow_nested; /* Under Landlock, nothing can be mounted. */
+		/* Under Landlock, nothing can be mounted. */
+		plan->landlock = !settings->allow_nested;
 		return;
 	}
 	if (offline)
@@ -48,109 +47,6 @@ void process_confine(struct arena *arena, const struct run_settings *settings, s
 	add_filter(arena, plan, FILTER_NO_TRUNCATE);
 	if (!settings->allow_nested)
 		add_filter(arena, plan, FILTER_NO_OPENAT2);
-}
-
-static void inherit_environment(struct arena *arena, struct plan *plan)
-{
-	AUTO_BUF struct buf name = { 0 };
-
-	for (char **entry = environ; *entry; entry++) {
-		const char *equals = strchr(*entry, '=');
-		if (!equals)
-			continue;
-		buf_set_length(&name, 0);
-		buf_add(&name, *entry, (size_t)(equals - *entry));
-		if (!redact_is_secret_variable(name.data, equals + 1))
-			VEC_PUSH(arena, &plan->environment, *entry);
-	}
-}
-
-/* Whether the last step that covers `path` shows the host's directory there, and for writing. */
-static bool stays_writable(const struct plan *plan, const char *path)
-{
-	bool writable = false;
-
-	VEC_EACH(step, &plan->steps)
-		if (step->kind != STEP_PIN && step->kind != STEP_REMOUNT_READ_ONLY &&
-		    path_within(path, step->target))
-			writable = step_is_writable(step) && step->source &&
-				   (step->kind == STEP_OVERLAY ||
-				    text_equal(step->source, step->target));
-	return writable;
-}
-
-static bool shows_anything_in(const struct plan *plan, const char *path)
-{
-	VEC_EACH(step, &plan->steps)
-		if (step->kind == STEP_BIND && path_within(step->target, path))
-			return true;
-	return false;
-}
-
-/* Variables must not send programs to places that the view has taken away. */
-static void redirect_variables(struct arena *arena, const struct run_settings *settings,
-			       struct profile *profile)
-{
-	static const char temporary[][8] = { "TMPDIR", "TMP", "TEMP" };
-	struct plan *plan = &profile->plan;
-	bool landlock = plan->tier == TIER_LANDLOCK;
-	const char *tmp = landlock ? profile->private_tmp : "/tmp";
-	const char *runtime = plan_getenv(plan, "XDG_RUNTIME_DIR");
-
-	if (runtime && path_within(runtime, "/run") && !shows_anything_in(plan, runtime))
-		plan_setenv(arena, plan, "XDG_RUNTIME_DIR", NULL);
-	if (settings->no_private_tmp || !tmp ||
-	    (settings->caller_plan && settings->caller_plan->steps.count))
-		return;
-	ARRAY_EACH(name, temporary) {
-		const char *value = plan_getenv(plan, *name);
-		if (value ? *value == '/' && !stays_writable(plan, value)
-			  : landlock && name == temporary)
-			plan_setenv(arena, plan, *name, tmp);
-	}
-	if (landlock) {
-		plan_setenv(arena, plan, "XDG_CACHE_HOME", path_join(arena, tmp, ".cache"));
-		plan_setenv(arena, plan, "npm_config_cache", path_join(arena, tmp, ".npm"));
-	}
-}
-
-/* Git refuses to start if one of its numbered settings has lost its key or its value. */
-static void blank_removed_git_settings(struct arena *arena, struct plan *plan)
-{
-	for (unsigned i = 0;; i++) {
-		const char *key = arena_printf(arena, "GIT_CONFIG_KEY_%u", i);
-		if (!getenv(key))
-			return;
-		const char *value = arena_printf(arena, "GIT_CONFIG_VALUE_%u", i);
-		if (plan_getenv(plan, key) && plan_getenv(plan, value))
-			continue;
-		plan_setenv(arena, plan, key, "linux-sandbox.removed");
-		plan_setenv(arena, plan, value, "");
-	}
-}
-
-/* tar(1) expects root to be able to give files away, and else fails on nearly every archive. */
-static void excuse_tar_from_owners(struct arena *arena, struct plan *plan)
-{
-	const char *options = plan_getenv(plan, "TAR_OPTIONS");
-
-	if (plan->uid == 0)
-		plan_setenv(arena, plan, "TAR_OPTIONS",
-			    options ? arena_printf(arena, "--no-same-owner %s", options)
-				    : "--no-same-owner");
-}
-
-static int apply_variable(struct arena *arena, struct plan *plan, const struct setting *setting,
-			  struct error *err)
-{
-	size_t length = strcspn(setting->value, "=");
-	const char *name = arena_strndup(arena, setting->value, length);
-
-	if (!length)
-		return fail(err, 0, "%s needs a name: NAME or NAME=VALUE", setting->origin);
-	plan_setenv(arena, plan, name,
-		    setting->value[length] ? setting->value + length + 1 : getenv(name));
-	return 0;
 }
 
 /* Through a directory of the host's, every path outside the view would be in reach. */
@@ -172,13 +68,11 @@ static int pass_named_descriptors(struct arena *arena, struct plan *plan, struct
 		const char *path =
 			**word == '-' && strchr(*word, '=') ? strchr(*word, '=') + 1 : *word;
 		const char *number = text_after(path, "/dev/fd/");
-		struct error ignored;
 		uint64_t fd = 0;
 		if (!number && !(number = text_after(path, "/proc/self/fd/")))
 			continue;
-		error_clear(&ignored);
 		/* Our own descriptors all close on exec. */
-		if (quantity_count(number, 3, INT_MAX, &fd, &ignored) < 0 ||
+		if (quantity_count(number, 3, INT_MAX, &fd, &(struct error){ 0 }) < 0 ||
 		    fcntl((int)fd, F_GETFD) != 0)
 			continue;
 		if (check_descriptor((int)fd, err) < 0)
@@ -209,14 +103,8 @@ int process_describe(struct arena *arena, const struct run_settings *settings,
 
 	plan->argv = settings->argv;
 	choose_directory(arena, settings->cwd, plan);
-	inherit_environment(arena, plan);
-	redirect_variables(arena, settings, profile);
-	excuse_tar_from_owners(arena, plan);
-	plan_setenv(arena, plan, "LINUX_SANDBOX", tier_names[plan->tier]);
-	VEC_EACH(setting, &settings->env)
-		if (apply_variable(arena, plan, setting, err) < 0)
-			return -1;
-	blank_removed_git_settings(arena, plan);
+	if (environment_write(arena, settings, profile, err) < 0)
+		return -1;
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (check_descriptor(fd, err) < 0)
 			return -1;

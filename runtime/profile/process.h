@@ -1,4 +1,4 @@
-/* The profile's choices for the command's process: namespaces, filters, variables, descriptors. */
+/* The profile's choices for the command's process: namespaces, filters, directory, descriptors. */
 #pragma once
 
 #include "runtime/profile/profile.h"

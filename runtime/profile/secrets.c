@@ -1,11 +1,12 @@
 #include "runtime/profile/secrets.h"
 
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/directory.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/user.h"
@@ -123,7 +124,7 @@ static void hide(struct places *places, const char *path, enum style style)
 	struct found found = place_hide(places, path, RANK_SECRET, step);
 	if (style != DIRECTORY_OF_KEYS || !S_ISDIR(found.mode))
 		return;
-	if (place_list(places->arena, found.path, DT_LNK, &links) < 0)
+	if (directory_list(places->arena, AT_FDCWD, found.path, DT_LNK, &links) < 0)
 		place_check(places, errno, found.path);
 	VEC_EACH(name, &links) {
 		struct found target =

@@ -53,24 +53,13 @@ static void show_read_only(struct places *places, const char *path, const char *
 	show(places, path, (struct step){ .read_only = true, .reason = reason });
 }
 
-static bool is_installed(struct arena *arena, const char *program)
-{
-	const char *search = user_variable("PATH");
-	char *rest = arena_strdup(arena, search ? search : "");
-
-	for (const char *directory; (directory = strsep(&rest, ":"));)
-		if (access(path_join(arena, directory, program), X_OK) == 0)
-			return true;
-	return false;
-}
-
 static bool should_create(struct arena *arena, const struct cache *cache, const char *path)
 {
 	struct stat parent;
 
 	return cache->program[0] && stat(path_parent(arena, path), &parent) == 0 &&
 	       parent.st_uid == geteuid() &&
-	       (cache->program[0] == '*' || is_installed(arena, cache->program));
+	       (cache->program[0] == '*' || user_has_program(arena, cache->program, X_OK));
 }
 
 static const char *shared_layer(const struct places *places)

@@ -1,10 +1,10 @@
 #include "runtime/stage/tree.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sodium.h>
 
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -84,18 +84,8 @@ int tree_open_file(int root_fd, const char *path)
 
 int tree_add_names(struct arena *arena, int dir_fd, struct strings *names)
 {
-	_Alignas(struct dirent64) char entries[16 * 1024];
-
-	for (ssize_t length; (length = getdents64(dir_fd, entries, sizeof entries));) {
-		if (length < 0)
-			return -1;
-		for (ssize_t at = 0; at < length;) {
-			const struct dirent64 *entry = (const void *)(entries + at);
-			if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
-				VEC_PUSH(arena, names, arena_strdup(arena, entry->d_name));
-			at += entry->d_reclen;
-		}
-	}
+	if (directory_read(arena, dir_fd, DT_ANY, names) < 0)
+		return -1;
 	text_sort_unique(names);
 	return 0;
 }

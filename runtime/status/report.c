@@ -36,17 +36,6 @@ static bool is_program(const char *path)
 	return stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0;
 }
 
-static bool is_on_path(struct arena *arena, const char *name)
-{
-	const char *search = user_variable("PATH");
-	char *rest = search ? arena_strdup(arena, search) : NULL;
-
-	for (const char *directory; (directory = strsep(&rest, ":"));)
-		if (is_program(path_join(arena, directory, name)))
-			return true;
-	return false;
-}
-
 static bool is_switched_on(const char *variable)
 {
 	const char *value = user_variable(variable);
@@ -61,7 +50,7 @@ static void look_for_helpers(struct arena *arena, struct status_report *report)
 	const char *bwrap = user_variable("LIBRA_BWRAP_BINARY");
 
 	report->bwrap_available =
-		bwrap ? *bwrap == '/' && is_program(bwrap) : is_on_path(arena, "bwrap");
+		bwrap ? *bwrap == '/' && is_program(bwrap) : user_has_program(arena, "bwrap", X_OK);
 	report->bwrap_requested = is_switched_on("LIBRA_USE_LINUX_SANDBOX_BWRAP");
 	report->seatbelt_available = is_program("/usr/bin/sandbox-exec");
 	report->helper_path = user_variable("LIBRA_LINUX_SANDBOX_EXE");

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/array.h"
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/json_read.h"
@@ -85,6 +86,26 @@ Test(json, refuses_a_nul_and_trailing_text)
 
 	cr_expect_null(json_parse("\"a\\u0000\"", 9, &err));
 	cr_expect_null(json_parse("{} x", 4, &err));
+}
+
+Test(directory, lists_by_type_beyond_one_buffer)
+{
+	char top[] = "/tmp/linux-sandbox-test-XXXXXX";
+	AUTO_FD int fd = open(mkdtemp(top), O_RDONLY);
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings all = { 0 }, directories = { 0 };
+
+	cr_expect(!directory_has_entries(top));
+	for (int i = 0; i < 500; i++)
+		cr_assert_eq(symlinkat(".", fd, arena_printf(&arena, "link-%d", i)), 0);
+	cr_expect(directory_has_entries(top));
+	cr_assert_eq(mkdirat(fd, "...", 0700), 0);
+	cr_expect_eq(directory_read(&arena, fd, DT_ANY, &all), 0);
+	cr_expect_eq(all.count, 501);
+	cr_expect_eq(directory_list(&arena, fd, ".", DT_DIR, &directories), 0);
+	cr_expect(directories.count == 1 && text_equal(directories.items[0], "..."));
+	cr_expect(directory_list(&arena, fd, "missing", DT_ANY, &all) < 0 && errno == ENOENT);
+	cr_expect_eq(file_remove_tree(AT_FDCWD, top, &(struct error){ 0 }), 0);
 }
 
 Test(file, removes_a_deep_locked_tree_without_following_links)

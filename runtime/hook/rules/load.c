@@ -1,8 +1,8 @@
 /* Finds and reads the files that hold an agent's rules. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -99,19 +99,18 @@ static int read_source(struct loader *loader, const char *folder, const char *na
 {
 	struct arena *arena = loader->reader.arena;
 	const char *path = path_join(arena, folder, name), *star = strchr(name, '*');
-	int result = 0;
+	struct strings names = { 0 };
 
 	if (!star)
 		return read_file(loader, path, err);
 	path = path_parent(arena, path);
-	DIR *directory = opendir(path);
-	if (!directory)
+	if (directory_list(arena, AT_FDCWD, path, DT_ANY, &names) < 0)
 		return is_absent(errno) ? 0 : fail(err, errno, "cannot read %s", path);
-	for (const struct dirent *entry; result == 0 && (entry = readdir(directory));)
-		if (entry->d_name[0] != '.' && text_ends_with(entry->d_name, star + 1))
-			result = read_file(loader, path_join(arena, path, entry->d_name), err);
-	closedir(directory);
-	return result;
+	VEC_EACH(each, &names)
+		if (**each != '.' && text_ends_with(*each, star + 1) &&
+		    read_file(loader, path_join(arena, path, *each), err) < 0)
+			return -1;
+	return 0;
 }
 
 int rules_load(struct arena *arena, const struct agent *agent, const struct call_places *places,
