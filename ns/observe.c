@@ -70,9 +70,11 @@ static bool answer(int listener, struct observer *observer, int timeout_ms)
 }
 
 /* Takes over when the supervisor ends, until the filter's last process has gone. */
-static _Noreturn void run_heir(const char *overlay, int socket_fd)
+static _Noreturn void run_heir(const struct observer *observer, int socket_fd)
 {
-	struct observer heir = { .overlay = overlay, .overlay_lock = -1 };
+	struct observer heir = { .overlay = observer->overlay,
+				 .overlay_lock = -1,
+				 .plan = observer->plan };
 	sigset_t all;
 	int unused = 0;
 
@@ -103,7 +105,7 @@ static int start_heir(struct observer *observer, struct error *err)
 	if (between == 0) {
 		pid_t heir = fork();
 		if (heir == 0)
-			run_heir(observer->overlay, theirs);
+			run_heir(observer, theirs);
 		_exit(heir < 0 ? errno : 0);
 	}
 	if (between > 0)
@@ -157,6 +159,7 @@ static int add_filter(struct arena *arena, struct observer *observer, struct pla
 
 void observe_prepare(struct arena *arena, struct observer *observer, struct plan *plan)
 {
+	observer->plan = plan;
 	observer->fd = observer->senders_fd = observer->heir_fd = -1;
 	if (plan->argv && (observer->notice || observer->overlay))
 		add_filter(arena, observer, plan, &observer->trouble);

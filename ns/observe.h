@@ -31,6 +31,7 @@ struct observer {
 	const char *overlay;
 	int overlay_lock; /* Kept open during such a rename. May be -1. */
 
+	const struct plan *plan;
 	int fd, senders_fd, heir_fd;
 	bool listening;
 	struct error trouble; /* Why it cannot observe. The command runs all the same. */

@@ -106,6 +106,15 @@ static const char *find_directory(struct arena *arena, pid_t thread, const char 
 	return file_link(arena, AT_FDCWD, arena_printf(arena, "/proc/self/fd/%d", fd));
 }
 
+/* A mount point cannot move, so the rest would be copied for nothing. */
+static bool holds_mount(const struct plan *plan, const char *path)
+{
+	VEC_EACH(step, &plan->steps)
+		if (!step->dormant && path_within(step->target, path))
+			return true;
+	return false;
+}
+
 void observe_rename(const struct observer *observer, const struct attempt *attempt)
 {
 	AUTO_ARENA struct arena arena = { 0 };
@@ -113,7 +122,7 @@ void observe_rename(const struct observer *observer, const struct attempt *attem
 	struct stat lower;
 
 	if (!path || !path_within(path_parent(&arena, path), observer->overlay) ||
-	    lstat(path, &lower) < 0 || !S_ISDIR(lower.st_mode))
+	    lstat(path, &lower) < 0 || !S_ISDIR(lower.st_mode) || holds_mount(observer->plan, path))
 		return;
 	pid_t pid = fork();
 	if (pid == 0) {

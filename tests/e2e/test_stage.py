@@ -168,6 +168,14 @@ def test_a_directory_that_cannot_move_stays_whole(box):
     assert shown.split() == ["./d/f", "./d/sub/g", "./d/sub/key", "./moved/f"]
 
 
+@pytest.mark.parametrize("directory", [".git", ".git/hooks", ".vscode"])
+def test_a_rename_sheds_no_guard(box, directory):
+    box.host("git init -q; mkdir .vscode free; touch .vscode/f free/f")
+    staged(box, f"! {RENAME} {directory} moved; {RENAME} free gone")
+    assert not (upper(box) / ".git/HEAD").exists()
+    assert staged(box, "ls -A").stdout.split() == [".git", ".vscode", "gone"]
+
+
 def test_a_rename_outlasts_a_kill(user):
     user.host("mkdir d; touch d/{1..3000}")
     run = user.start(SANDBOX, "--stage", "s", "--", "sh", "-c", f"{RENAME} d e; sleep 600")
