@@ -61,6 +61,21 @@ static int open_process_list(int proc_fd)
 }
 
 /* From a user namespace, the kernel shows the namespaces of no process outside it. */
+static bool find_uts(struct arena *arena, int proc_fd, pid_t pid, struct stat *uts)
+{
+	struct strings threads = { 0 };
+
+	if (fstatat(proc_fd, arena_printf(arena, "%d/ns/uts", pid), uts, 0) == 0)
+		return true;
+	/* A first thread that has ended has none, and the others may run on. */
+	directory_list(arena, proc_fd, arena_printf(arena, "%d/task", pid), DT_ANY, &threads);
+	VEC_EACH(thread, &threads)
+		if (fstatat(proc_fd, arena_printf(arena, "%d/task/%s/ns/uts", pid, *thread), uts,
+			    0) == 0)
+			return true;
+	return false;
+}
+
 size_t tree_walk_members(int proc_fd, enum tree_members members,
 			 void (*visit)(int proc_fd, pid_t pid, void *context), void *context)
 {
@@ -76,7 +91,7 @@ size_t tree_walk_members(int proc_fd, enum tree_members members,
 	VEC_EACH(name, &names) {
 		pid_t pid = (pid_t)strtol(*name, NULL, 10);
 		if (!pid || (self && text_equal(*name, self)) ||
-		    fstatat(fd, arena_printf(&arena, "%d/ns/uts", pid), &theirs, 0) < 0 ||
+		    !find_uts(&arena, fd, pid, &theirs) ||
 		    (members == TREE_JOINED && theirs.st_ino != ours.st_ino))
 			continue;
 		threads += add_process(&arena, fd, arena_printf(&arena, "%d/task", pid), NULL);

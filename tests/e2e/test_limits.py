@@ -78,17 +78,21 @@ def test_a_child_that_has_yet_to_execute_costs_no_memory(box, mode, start):
     works(box, shlex.join([sys.executable, "-Sc", script]), "--memory", "80M", *mode)
 
 
+@pytest.mark.parametrize("orphan", [False, True])
 @pytest.mark.parametrize("megabytes", [120, 20])
-def test_memory_counts_after_the_first_thread_has_ended(box, megabytes):
+def test_memory_counts_after_the_first_thread_has_ended(box, megabytes, orphan):
     script = shlex.join([sys.executable, "-Sc", f"""import _thread, ctypes, os, time
 def hold():
     while " Z " not in open("/proc/self/stat").read(): time.sleep(0.01)
     x = bytes([1]) * ({megabytes} << 20); time.sleep({600 if megabytes > 80 else 0.1}); os._exit(0)
 _thread.start_new_thread(hold, ()); ctypes.CDLL(None).pthread_exit(None)"""])
+    flags = ["--memory", "80M"]
+    if orphan:  # In a named sandbox, it is then found only by its namespaces.
+        script, flags = f"({script} &) | cat", [*flags, "--name", box.top.name, "--idle", "1ms"]
     if megabytes > 80:
-        ended_by(box, "memory", script, "--memory", "80M")
+        ended_by(box, "memory", script, *flags)
     else:
-        works(box, script, "--memory", "80M")
+        works(box, script, *flags)
 
 
 @pytest.mark.parametrize("megabytes, status", [(120, 137), (20, 0)])
