@@ -55,6 +55,8 @@ void sandbox_cancel(struct sandbox *sandbox)
 	fd_release(&launch->channel);
 	fd_release(&launch->network_link);
 	fd_release(&launch->terminal.fd);
+	if (launch->ignores_children)
+		signal(SIGCHLD, SIG_IGN);
 	sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
 }
 
@@ -155,6 +157,8 @@ int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct er
 
 	launch->plan = plan;
 	sigprocmask(SIG_SETMASK, &sandbox->held_signals, NULL);
+	if (terminal_was_lost(&launch->terminal))
+		return fail(err, 0, "the job has been moved to the background");
 	/* A child that has gone has said why. */
 	if (handover_send(launch->arena, launch->channel, plan) < 0 && errno != EPIPE &&
 	    errno != ECONNRESET)

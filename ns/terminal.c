@@ -32,6 +32,11 @@ struct terminal terminal_open(const struct plan *plan)
 	return terminal;
 }
 
+bool terminal_was_lost(const struct terminal *terminal)
+{
+	return terminal->handed_over && !in_front(terminal);
+}
+
 int terminal_join(const struct terminal *terminal)
 {
 	if (terminal->command_leads && setpgid(0, 0) < 0)

@@ -35,6 +35,8 @@ struct terminal {
 
 /* In the supervisor, before the sandbox starts. */
 struct terminal terminal_open(const struct plan *plan);
+/* Whether the command would now take the terminal from a shell that has stopped us since. */
+bool terminal_was_lost(const struct terminal *terminal);
 /* In the command's process. Returns -1 with errno set. */
 int terminal_join(const struct terminal *terminal);
 

@@ -1,13 +1,18 @@
 """With a second core a sandbox starts from a guess at its plan. That must never show."""
 
+import fcntl
+import hashlib
 import os
 import resource
+import signal
 
 import pytest
 
-from harness import SANDBOX
+from harness import SANDBOX, wait_for
 from hosts import Host
-from trials import marker, never_starts, processes_with, refused, repository, scratch_below, works
+from terminals import CTRL_C, CTRL_Z, Terminal
+from trials import (marker, never_starts, processes_with, refused, repository, scratch_below,
+                    sleepers, works)
 
 CORES = sorted(os.sched_getaffinity(0))
 SECRET = "made-up-secret"
@@ -110,6 +115,50 @@ def test_the_configuration_outweighs_the_guess(box, own, repositorys, flags, net
                  ip -br link | cut -c1-30 | sed 's/@[^ ]* */ /'; grep processes /proc/self/limits"""
     seen = works(box, script, *flags, **on_cores(2))
     assert seen.startswith(network) and seen == works(box, script, *flags, **on_cores(1))
+
+
+@pytest.mark.parametrize("config", ["", "processes = 50"])
+def test_a_second_start_keeps_the_callers_signal_settings(user, config):
+    user.write(user.home / ".config/linux-sandbox/config.toml", config)
+    show = ["grep", "^SigIgn", "/proc/self/status"]
+    ignoring = dict(preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN), status=0)
+    assert user.cli("--", *show, **ignoring).stdout == user.run(*show, **ignoring).stdout
+
+
+@pytest.fixture
+def delayed(user):
+    """A shell whose job has started early, and cannot finish its plan until a lock is released."""
+    mark = marker()
+    works(user, "true")
+    digest = hashlib.sha256(bytes(user.work)).hexdigest()[:24]
+    lock = os.open(f"/tmp/linux-sandbox-{user.uid}/tmp-{digest}", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    with Terminal(user, "bash", "--norc", "--noediting", "-ib", env={"HISTFILE": ""}) as shell:
+        shell.type(f"linux-sandbox -- sleep {mark}\n")
+        wait_for(lambda: len(processes_with(mark)) == 2, "the early start")
+        yield shell, mark, lambda: fcntl.flock(lock, fcntl.LOCK_UN)
+    os.close(lock)
+
+
+@two_cores
+def test_ctrl_c_during_the_planning_leaves_no_process(delayed):
+    shell, mark, _ = delayed
+    shell.type(CTRL_C)
+    wait_for(lambda: not processes_with(mark))
+
+
+@two_cores
+@pytest.mark.parametrize("resume", ["fg", "bg"])
+def test_a_job_stopped_during_the_planning_gets_the_terminal_only_in_front(delayed, resume):
+    shell, mark, release = delayed
+    shell.type(CTRL_Z)
+    shell.expect("Stopped")
+    shell.type(f"{resume}\n")
+    shell.expect(f"{resume}\\s[^$#]*{mark}")
+    release()
+    command = wait_for(lambda: sleepers(mark))[0]
+    assert shell.foreground() == (os.getpgid(command) if resume == "fg" else shell.process.pid)
+    os.kill(command, signal.SIGKILL)
 
 
 def test_loopback_is_up_before_the_command_starts(user):
