@@ -10,11 +10,13 @@
 #include "runtime/hook/rewrite.h"
 #include "runtime/run/run.h"
 
-/* A conversation's id may be any text, and its workspace may change. */
+/* A conversation's id may be any text, and what it is granted may change. */
 static const char *conversation_name(struct arena *arena, const struct tool_call *call,
-				     const char *workspace)
+				     const struct call_places *places)
 {
-	const char *text = arena_printf(arena, "%s\n%s", call->trace.session_id, workspace);
+	const char *text =
+		arena_printf(arena, "%s\n%s\n%s", call->trace.session_id, places->workspace,
+			     places->scratchpad ? places->scratchpad : "");
 
 	return arena_printf(arena, "%s-%.12s", call->agent->name,
 			    digest_of(text, strlen(text)).hex);
@@ -36,7 +38,7 @@ static struct strings run_words(struct arena *arena, const struct hook_flags *fl
 	}
 	if (flags->per_conversation && call->trace.session_id) {
 		VEC_PUSH(arena, &words, "--name");
-		VEC_PUSH(arena, &words, conversation_name(arena, call, places->workspace));
+		VEC_PUSH(arena, &words, conversation_name(arena, call, places));
 	}
 	VEC_PUSH(arena, &words, "--trace-context");
 	VEC_PUSH(arena, &words, trace_format(arena, call->input ? call->trace : lasting));

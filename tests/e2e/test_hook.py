@@ -345,13 +345,14 @@ def test_a_failed_record_blocks_nothing(user):
 
 
 def test_a_conversation_can_have_a_sandbox_of_its_own(user):
-    def name(session, *flags):
-        words = shlex.split(ask(user, "claude", "make", *flags, session_id=session).command)
+    def name(session, *flags, **call):
+        words = shlex.split(ask(user, "claude", "make", *flags, session_id=session, **call).command)
         return words[words.index("--name") + 1] if "--name" in words else None
 
     flag = "--per-conversation"
     assert name("a") is None
     assert name("a", flag) == name("a", flag) != name("../b", flag)
+    assert name("a", flag, scratchpad_dir=str(user.mkdir(user.top / "pad"))) != name("a", flag)
     start = "cd .; (sleep 600; :) >/dev/null 2>&1 & echo $! >pid"
     try:
         assert through(user, "claude", start, flag, then=" && pwd").stdout == f"{user.work}\n"
