@@ -7,6 +7,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "ns/view/catch_up.h"
 #include "ns/view/expand.h"
 #include "ns/view/mount.h"
 #include "ns/view/overlay.h"
@@ -245,7 +246,9 @@ int view_mend(struct view *view, struct error *err)
 		if (!step->lasting || !step_has_lapsed(view, step))
 			continue;
 		/* The host may replace it again meanwhile, which wakes us once more. */
-		if (step_apply(view, step, err) < 0 && err->code != ENOENT)
+		if ((step_apply(view, step, err) < 0 ||
+		     view_pin_parents(view, step->target, err) < 0) &&
+		    err->code != ENOENT)
 			return -1;
 		error_clear(err);
 	}

@@ -82,14 +82,14 @@ static int get_entrance(struct session *session, struct entrance *entrance, stru
 	return fail(err, 0, "its keeper keeps ending");
 }
 
-void join_knock(struct session *session, const char *name)
+int join_knock(struct session *session, const char *name, struct error *err)
 {
-	struct error ignored = { 0 };
-	AUTO_FD int directory_fd = wire_check_name(name, &ignored) < 0
-					   ? -1
-					   : wire_open_directory(session->arena, &ignored);
-
+	if (wire_check_name(name, err) < 0)
+		return -1;
+	/* What fails here, join_start() tries again. */
+	AUTO_FD int directory_fd = wire_open_directory(session->arena, &(struct error){ 0 });
 	session->keeper_fd = directory_fd < 0 ? -1 : wire_request(directory_fd, name, REQUEST_JOIN);
+	return 0;
 }
 
 /* The keeper's lines are ready for the terminal. */
@@ -107,8 +107,6 @@ int join_start(struct session *session, struct error *err)
 	struct entrance *entrance = arena_alloc(session->arena, sizeof *entrance);
 	int *connection = &session->keeper_fd;
 
-	if (wire_check_name(settings->name, err) < 0)
-		return -1;
 	if (settings->caller_plan)
 		return fail(err, 0, "--name cannot be combined with bwrap's options");
 	if (get_entrance(session, entrance, err) < 0)

@@ -1,7 +1,9 @@
 #include "runtime/named/keeper.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
@@ -23,6 +25,7 @@ struct keeper {
 	struct entrance entrance;
 	int directory_fd, listener, events_fd, timer_fd;
 	int lines_fd; /* The other end of our stderr. */
+	struct stat users, mounts; /* Our namespaces. */
 	VEC(int) commands; /* A connection for each one that runs. */
 };
 
@@ -64,16 +67,26 @@ static void stop(struct keeper *keeper)
 	sandbox_stop(keeper->session.sandbox);
 }
 
-/* A process in a sandbox has our uid too, but another user namespace. */
-static bool is_owner_outside(struct arena *arena, int fd)
+static bool shares_namespace(pid_t pid, const char *kind, const struct stat *ours)
+{
+	char path[32];
+	struct stat theirs;
+
+	snprintf(path, sizeof path, "/proc/%d/ns/%s", pid, kind);
+	return stat(path, &theirs) == 0 && theirs.st_ino == ours->st_ino;
+}
+
+/*
+ * A process in a sandbox has our uid too, but another user namespace. Root's sandboxes may do
+ * without one, and so whoever joins must have our mounts as well.
+ */
+static bool may_ask(const struct keeper *keeper, int fd, char request)
 {
 	struct ucred peer = { 0 };
-	struct stat ours, theirs;
 
 	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
-	       peer.uid == geteuid() && stat("/proc/self/ns/user", &ours) == 0 &&
-	       stat(arena_printf(arena, "/proc/%d/ns/user", peer.pid), &theirs) == 0 &&
-	       ours.st_ino == theirs.st_ino;
+	       peer.uid == geteuid() && shares_namespace(peer.pid, "user", &keeper->users) &&
+	       (request != REQUEST_JOIN || shares_namespace(peer.pid, "mnt", &keeper->mounts));
 }
 
 static void pass_lines_on(const struct keeper *keeper)
@@ -100,14 +113,13 @@ static bool forget_command(struct keeper *keeper, int fd)
 
 static void answer(struct keeper *keeper, int fd)
 {
-	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_FD int connection = fd;
 	struct greeting greeting = keeper->greeting;
 	char request = 0;
 
 	if (forget_command(keeper, fd) || read(fd, &request, 1) != 1)
 		return;
-	if (!is_owner_outside(&arena, fd)) {
+	if (!may_ask(keeper, fd, request)) {
 		greeting = (struct greeting){ PACKAGE_VERSION };
 		error_add(&greeting.failure, 0,
 			  "only its owner can reach it, from outside any sandbox");
@@ -158,6 +170,15 @@ static bool serve(void *context)
 	return true;
 }
 
+/* The limit covers each command's connection, and the descriptors that are on their way to it. */
+static void allow_many_files(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
 /* Lets go of everything that the first command's caller might wait on. */
 static int detach(struct keeper *keeper)
 {
@@ -192,7 +213,9 @@ static void keep(struct keeper *keeper)
 	struct session *session = &keeper->session;
 	struct error *failure = &keeper->greeting.failure;
 
-	if (detach(keeper) < 0)
+	allow_many_files();
+	if (stat("/proc/self/ns/user", &keeper->users) < 0 ||
+	    stat("/proc/self/ns/mnt", &keeper->mounts) < 0 || detach(keeper) < 0)
 		error_add(failure, errno, "cannot detach its keeper");
 	else if ((session->record =
 			  record_open(session->arena, session->settings->trace_context, failure)) &&

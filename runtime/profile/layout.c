@@ -88,12 +88,16 @@ static void pin_parents(struct layout *layout, struct node *in, const char *path
 	}
 }
 
+static bool is_read_only_bind(const struct step *step)
+{
+	return step->kind == STEP_BIND && step->read_only && !step->socket && !step->devices;
+}
+
 static int check_landlock_can(const struct place *place, const struct node *parent,
 			      struct error *err)
 {
 	const struct step *step = &place->step;
-	bool subtracts = step->kind == STEP_HIDE || (step->kind == STEP_BIND && step->read_only &&
-						     !step->socket && !step->devices);
+	bool subtracts = step->kind == STEP_HIDE || is_read_only_bind(step);
 
 	if (subtracts && !place->loose && changes_host_files(parent))
 		return fail(err, 0, "Landlock cannot %s %s (%s) inside the writable %s",
@@ -199,6 +203,7 @@ static int settle(struct layout *layout, const struct places *places, struct err
 		if (changes_host_files(parent) && is_host_tree(parent) && !place->loose &&
 		    place->absence != ABSENCE_REPORT) {
 			pin_parents(layout, parent, path);
+			place->step.lasting |= is_read_only_bind(&place->step); /* It is a guard. */
 			if (place->step.kind == STEP_PIN)
 				VEC_PUSH(layout->arena, &parent->pins, path);
 		}

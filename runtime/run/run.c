@@ -218,12 +218,13 @@ static int run_command(struct run *run, struct error *err)
 }
 
 /* Gives another core something to do while the configuration is read. */
-static void get_ahead(struct session *session, const struct run_flags *flags)
+static int get_ahead(struct session *session, const struct run_flags *flags, struct error *err)
 {
 	if (flags->name)
-		join_knock(session, flags->name);
-	else if (!flags->callers && !flags->report_cwd && !flags->memory && !flags->processes)
+		return join_knock(session, flags->name, err);
+	if (!flags->callers && !flags->report_cwd && !flags->memory && !flags->processes)
 		session_anticipate(session);
+	return 0;
 }
 
 static int run_with_flags(struct arena *arena, const struct run_flags *flags, struct error *err)
@@ -234,8 +235,8 @@ static int run_with_flags(struct arena *arena, const struct run_flags *flags, st
 	if (!flags->argv && !flags->dry_run)
 		return fail(err, 0,
 			    "no command was given; write: linux-sandbox [OPTIONS] -- COMMAND");
-	if (!flags->dry_run)
-		get_ahead(&run.session, flags);
+	if (!flags->dry_run && get_ahead(&run.session, flags, err) < 0)
+		return -1;
 	if (run_settings_resolve(arena, flags, &settings, err) < 0)
 		return session_cancel(&run.session);
 	say_all(&settings.warnings);

@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import select
 import signal
 import socket
 import time
@@ -9,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ORDINARY_UID, SANDBOX, wait_for
+from harness import COMPAT, ORDINARY_UID, SANDBOX, wait_for
 from terminals import Terminal
 from trials import (UNJUDGED, Shell, marker, never_starts, processes_with, refused, repository,
                     sleepers, works)
@@ -116,6 +118,25 @@ def test_a_guard_does_not_lapse_when_the_host_replaces_the_file(box, named):
     assert works(box, "git config test.value", *named) == "2\n"
 
 
+def test_nor_does_a_read_only_grant_in_the_workspace(box, named):
+    box.host("touch kept other")
+    earlier = Shell(box, *named, "--read", "kept")
+    box.host("echo new >draft; mv draft kept")
+    wait_for(lambda: not earlier.succeeds("test -w kept"), "the grant to hold again")
+    refused(box, "echo >>kept", *named, "--read", "kept")
+    assert works(box, "echo >>other; cat kept", *named, "--read", "kept") == "new\n"
+
+
+@pytest.mark.parametrize("replace", ["rm -rf .git; git init -q", "mv .git ..; cp -r ../.git ."])
+def test_nor_when_it_replaces_the_parent(box, named, replace):
+    repository(box)
+    earlier = Shell(box, *named)
+    box.host(replace)
+    wait_for(lambda: not earlier.succeeds("test -w .git/config -o -w .git/hooks"))
+    refused(box, "mv .git moved", *named)
+    works(box, "git add file; git commit -q --allow-empty -m two", *named)
+
+
 def test_what_appears_later_is_guarded_or_hidden(box, named):
     works(box, "git init -q", *named, "--hide", "*.pem")
     box.write(".vscode/tasks.json")
@@ -216,6 +237,18 @@ def test_racing_starts_make_one_sandbox(box, named):
     assert {racer.returncode for racer in racers} == {0}
 
 
+def test_more_commands_can_join_than_the_first_could_open_files(user):
+    named = ["--name", user.top.name, "--idle", "10s"]
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    works(user, "true", *named,
+          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, hard)))
+    for _ in range(40):
+        joined = user.start(SANDBOX, *named, "--", "cat", stdin=-1)
+        print("joined", file=joined.stdin, flush=True)
+        assert select.select([joined.stdout], [], [], 20)[0] and joined.stdout.readline()
+    user.cli("stop", user.top.name, status=0)
+
+
 def test_joins_that_race_with_the_end_still_run(box, named):
     for _ in range(40):
         assert box.cli(*named, "--idle", "1ms", "--", "echo", "ran", status=0).stdout == "ran\n"
@@ -263,6 +296,17 @@ def test_it_cannot_be_joined_or_stopped_from_inside_another_sandbox(box, named):
         assert mark not in result.stdout and sleepers(mark)
     assert "only its owner" in result.stderr
     assert mark in works(box, "cat /proc/[0-9]*/cmdline", *named)
+
+
+def test_nor_joined_from_a_sandbox_without_a_user_namespace(box, named):
+    works(box, "true", *named)
+    bwrap = [COMPAT / "bwrap", "--bind", "/", "/", "--dev", "/dev", "--cap-drop", "ALL"]
+    assert "only its owner" in box.run(*bwrap, SANDBOX, *named, "--", "true", status=125).stderr
+    box.run(*bwrap, "true", status=0)
+
+
+def test_a_bad_name_is_refused_before_the_policy_asks(user):
+    assert "no name" in user.cli("--name", "a b", "--", "git", "reset", "--hard", status=125).stderr
 
 
 def test_with_a_stage(box, named):
