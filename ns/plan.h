@@ -53,6 +53,7 @@ struct step {
 	bool optional; /* Skipped if the source, or the target of a guard or mask, is missing. */
 	bool create; /* The front end makes this directory on the host before the run. */
 	bool exact; /* The paths are canonical, so a symlink in one means that it was swapped. */
+	bool link; /* A guard is for the symlink at its target, which then stays as it is. */
 	bool lasting; /* Applied again when the host's changes make the kernel drop it. */
 	bool dormant; /* The target is missing now; a lasting step takes hold when it appears. */
 

@@ -177,7 +177,7 @@ static int apply_mount(struct view *view, const struct step *step, struct error 
 /* Guards, masks and pins cover what is there, and create nothing. */
 static int try_cover(struct view *view, const struct step *step, struct error *err)
 {
-	int flags = O_PATH | (step->kind == STEP_PIN ? O_NOFOLLOW : 0);
+	int flags = O_PATH | (step->kind == STEP_PIN || step->link ? O_NOFOLLOW : 0);
 	AUTO_FD int target_fd = open_in_view(view, step, step->target, flags);
 	AUTO_FD int mount_fd = -1;
 	struct statx target;
@@ -306,7 +306,8 @@ int step_apply(struct view *view, const struct step *step, struct error *err)
 
 bool step_has_lapsed(const struct view *view, const struct step *step)
 {
-	AUTO_FD int fd = open_in_view(view, step, step->target, O_PATH);
+	AUTO_FD int fd =
+		open_in_view(view, step, step->target, O_PATH | (step->link ? O_NOFOLLOW : 0));
 
 	return fd >= 0 ? !mount_is_root(fd) : errno == ENOENT && step->kind == STEP_PLACEHOLDER;
 }

@@ -216,7 +216,7 @@ void aliases_add_places(struct aliases *aliases)
 		const struct place *place = places->list.items[i];
 		bool hides = place->step.kind == STEP_HIDE;
 		bool guards = place->step.kind == STEP_GUARD && place->absence == ABSENCE_IGNORE;
-		if (!hides && !guards)
+		if ((!hides && !guards) || place->step.link)
 			continue;
 		/* The system may be made of parts of what the user hides, such as /sysroot. */
 		struct strings paths =

@@ -167,12 +167,24 @@ struct place *place_add(struct places *places, enum rank rank, struct step step)
 	return place;
 }
 
+/* A pin cannot be seen, so a command that joins could not tell whether it has to add one. */
+static void pin_link(struct places *places, const char *link, const char *reason)
+{
+	struct step guard = { STEP_GUARD,	link,
+			      .optional = true, .link = true,
+			      .lasting = true,	.reason = reason };
+
+	place_add(places, RANK_GUARD,
+		  places->settings->name ? guard
+					 : (struct step){ STEP_PIN, link, .reason = reason });
+}
+
 static struct found find_and_pin(struct places *places, const char *path, const char *reason)
 {
 	struct found found = place_look(places, path);
 
 	VEC_EACH(link, &found.links)
-		place_add(places, RANK_GUARD, (struct step){ STEP_PIN, *link, .reason = reason });
+		pin_link(places, *link, reason);
 	/* We cannot see what it holds, and the command must not be able to open it up. */
 	if (found.error == EACCES)
 		place_add(places, RANK_GUARD,

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import COMPAT, ORDINARY_UID, SANDBOX, wait_for
+from hosts import Host
 from terminals import Terminal
 from trials import (UNJUDGED, Shell, marker, never_starts, processes_with, refused, repository,
                     sleepers, works)
@@ -145,6 +146,23 @@ def test_what_appears_later_is_guarded_or_hidden(box, named):
     for change in ("touch .git/hooks/new", "mv .git moved", "touch .vscode/new", "cat key.pem"):
         refused(box, change, *named, "--hide", "*.pem")
     assert works(box, "ls ~/.aws; git status -s", *named, "--hide", "*.pem").count("credent") == 0
+
+
+@pytest.mark.parametrize("at_first", ["true", "mkdir .vscode", "ln -s elsewhere .vscode"])
+def test_a_symlink_that_the_host_puts_at_a_guarded_name_stays(box, named, at_first):
+    box.host(f"mkdir settings; echo text >settings/file; ln -s settings other; {at_first}")
+    works(box, "true", *named)
+    box.host("rm -rf .vscode; ln -s settings .vscode")
+    for change in ("rm .vscode", "mv .vscode moved", "ln -sfn / .vscode", "touch .vscode/new"):
+        refused(box, change, *named)
+    assert works(box, "rm other; cat .vscode/file", *named) == "text\n"
+
+
+def test_so_it_does_without_mount_setattr(box, named):
+    box.host("mkdir settings; ln -s settings other; ln -s settings .vscode")
+    script = "! rm .vscode; ! touch .vscode/new; rm other; ls -A . settings"
+    seen = Host(box, "no-mount-setattr").inside(script, *named, status=0).stdout
+    assert seen.split() == [".:", ".vscode", "settings", "settings:"]
 
 
 def test_what_the_user_creates_while_it_is_idle_stays(box, named):
