@@ -192,6 +192,7 @@ libsandbox_a_SOURCES += \
 	ns/launch.h \
 	ns/limits.c ns/limits.h \
 	ns/namespaces.c ns/namespaces.h \
+	ns/netns.c ns/netns.h \
 	ns/observe.c ns/observe.h \
 	ns/observe_call.c ns/observe_call.h \
 	ns/observe_rename.c ns/observe_rename.h \

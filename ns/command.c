@@ -97,8 +97,7 @@ static int confine(const struct launch *launch, struct plan *plan, struct error 
 		return -1;
 	if (landlock_enforce(&launch->ruleset) < 0)
 		return fail(err, errno, "cannot enforce the Landlock rules");
-	if (namespaces_await_network(plan, launch->network_link, err) < 0 ||
-	    close_descriptors(launch, err) < 0)
+	if (netns_await(plan, launch->network_link, err) < 0 || close_descriptors(launch, err) < 0)
 		return -1;
 	if ((plan->die_with_parent || plan->supervised) && follow_parent(launch, err) < 0)
 		return -1;

@@ -29,7 +29,7 @@ int entrance_open(const struct launch *launch, const struct view *view, struct e
 	struct entrance entrance;
 	int lifeline[2];
 
-	if (namespaces_await_network(launch->plan, launch->network_link, err) < 0)
+	if (netns_await(launch->plan, launch->network_link, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ENTRANCE_NAMESPACES; i++) {
 		const char *path = path_join(launch->arena, "self/ns", namespaces[i].name);

@@ -5,8 +5,8 @@
 #include "ns/view/view.h"
 
 /*
- * In the init of a sandbox with no command: sends the entrance to the supervisor. Returns the
- * end of the lifeline that init must hold.
+ * In the init of a sandbox with no command: sends the entrance to the supervisor. Returns the end
+ * of the lifeline that init must hold.
  */
 int entrance_open(const struct launch *launch, const struct view *view, struct error *err);
 

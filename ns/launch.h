@@ -6,6 +6,7 @@
 #include "ns/landlock.h"
 #include "ns/limits.h"
 #include "ns/namespaces.h"
+#include "ns/netns.h"
 #include "ns/terminal.h"
 #include "ns/view/view.h"
 

@@ -105,7 +105,7 @@ static int start_child(struct sandbox *sandbox, struct error *err)
 static int await_tier(struct sandbox *sandbox, struct error *err)
 {
 	struct launch *launch = &sandbox->launch;
-	int code = namespaces_send_network(launch->plan, sandbox->pid, launch->network_link);
+	int code = netns_send(launch->plan, sandbox->pid, launch->network_link);
 	struct message first;
 
 	/* The child would fail too, but only after we had taken the tier to work. */

@@ -81,11 +81,11 @@ static int take_ids(const struct plan *plan, struct error *err)
 
 static int enter_network(struct launch *launch, struct error *err)
 {
-	if (namespaces_enter_network(launch->plan, &launch->network_link))
+	if (netns_enter(launch->plan, &launch->network_link))
 		return 0;
 	if (launch->outlined) /* Then the plan's relay is in the supervisor's memory alone. */
 		return fail(err, 0, "cannot join the network namespace");
-	return namespaces_make_own_network(launch->plan, &launch->network_link, err);
+	return netns_make_own(launch->plan, &launch->network_link, err);
 }
 
 static int build_namespaces(struct launch *launch, struct view *view, struct error *err)

@@ -39,8 +39,7 @@ int option_take(struct arena *arena, const struct option_spec *table, char *cons
 /* Fails with a message that names the nearest option. */
 int option_unknown(const struct option_spec *table, const char *word, struct error *err);
 
-/* Takes options in any position, up to "--". Other words go to `operands`, or fail if it is NULL.
- */
+/* Takes options in any position, up to "--". Other words go to `operands`, or fail for NULL. */
 int options_parse(struct arena *arena, const struct option_spec *table, char *const *args,
 		  void *target, struct strings *operands, struct error *err);
 

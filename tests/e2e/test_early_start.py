@@ -104,6 +104,8 @@ def test_one_core_gives_the_same_view_as_two(box, flags):
     ('[sandbox.network]\nmode = "full"', "", [], "the host's"),
     ("", '[sandbox.network]\nmode = "denied"', ["--network", "full"], "its own"),
     ("", "", ["--allow-host", "example.test"], "its own"),
+    ('[sandbox.network]\nmode = "allowlist"\nservices = [{host = "example.test", ports = [80]}]',
+     "", [], "its own"),
     ("processes = 50", "", [], "its own"),
     ("", 'memory = "1G"', [], "its own"),
 ])
@@ -112,7 +114,8 @@ def test_the_configuration_outweighs_the_guess(box, own, repositorys, flags, net
     box.write(".libra/sandbox.toml", repositorys)
     hosts = os.readlink("/proc/self/ns/net")
     script = f"""[ $(readlink /proc/self/ns/net) = '{hosts}' ] && echo "the host's" || echo its own
-                 ip -br link | cut -c1-30 | sed 's/@[^ ]* */ /'; grep processes /proc/self/limits"""
+                 ip -br link | cut -c1-30 | sed 's/@[^ ]* */ /'; grep processes /proc/self/limits
+                 getent hosts example.test || true"""
     seen = works(box, script, *flags, **on_cores(2))
     assert seen.startswith(network) and seen == works(box, script, *flags, **on_cores(1))
 
