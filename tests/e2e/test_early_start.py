@@ -155,9 +155,9 @@ def test_ctrl_c_during_the_planning_leaves_no_process(delayed):
 def test_a_job_stopped_during_the_planning_gets_the_terminal_only_in_front(delayed, resume):
     shell, mark, release = delayed
     shell.type(CTRL_Z)
-    shell.expect("Stopped")
+    shell.expect(f"Stopped.*{mark}")
     shell.type(f"{resume}\n")
-    shell.expect(f"{resume}\\s[^$#]*{mark}")
+    shell.expect(mark)
     release()
     command = wait_for(lambda: sleepers(mark))[0]
     assert shell.foreground() == (os.getpgid(command) if resume == "fg" else shell.process.pid)
