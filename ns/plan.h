@@ -47,15 +47,16 @@ struct step {
 	mode_t mode;
 	uint64_t size;
 
-	bool read_only;
-	bool devices; /* Device nodes in it work. */
-	bool socket; /* The command may connect to host sockets in it. */
-	bool optional; /* Skipped if the source, or the target of a guard or mask, is missing. */
-	bool create; /* The front end makes this directory on the host before the run. */
-	bool exact; /* The paths are canonical, so a symlink in one means that it was swapped. */
-	bool link; /* A guard is for the symlink at its target, which then stays as it is. */
-	bool lasting; /* Applied again when the host's changes make the kernel drop it. */
-	bool dormant; /* The target is missing now; a lasting step takes hold when it appears. */
+	/* Bits, since a launch holds hundreds of steps and pays for each page. */
+	bool read_only : 1;
+	bool devices : 1; /* Device nodes in it work. */
+	bool socket : 1; /* The command may connect to host sockets in it. */
+	bool optional : 1; /* Skipped if the source, or a guard's or mask's target, is missing. */
+	bool create : 1; /* The front end makes this directory on the host before the run. */
+	bool exact : 1; /* The paths are canonical, so a symlink in one means it was swapped. */
+	bool link : 1; /* A guard is for the symlink at its target, which then stays as it is. */
+	bool lasting : 1; /* Applied again when the host's changes make the kernel drop it. */
+	bool dormant : 1; /* The target is missing; a lasting step takes hold when it appears. */
 
 	const char *reason; /* For people: what this step is for. */
 	const char *origin; /* The option, or file and line, that asked for it. NULL if built in. */
