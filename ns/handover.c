@@ -7,29 +7,28 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
-#include "base/file.h"
 
 enum { CHUNK_BYTES = 32 << 10 }; /* Well within a socket's buffer. */
 
 void handover_send_mounts(int socket_fd)
 {
+	AUTO_FD int fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
 	AUTO_BUF struct buf table = { 0 };
 
 	buf_reserve(&table, CHUNK_BYTES);
-	if (file_read(AT_FDCWD, "/proc/self/mountinfo", CHUNK_BYTES, &table, &(struct error){ 0 }) <
-	    0)
+	if (fd_read_all(fd, CHUNK_BYTES, &table) < 0)
 		buf_set_length(&table, 0);
-	if (fd_send(socket_fd, table.data, table.length, NULL, 0) < 0)
+	if (fd_send(socket_fd, table.data, table.length + 1, &fd, fd >= 0) < 0)
 		shutdown(socket_fd, SHUT_RDWR); /* Or the planner would wait for ever. */
 }
 
-const char *handover_receive_mounts(struct arena *arena, int socket_fd)
+const char *handover_receive_mounts(struct arena *arena, int socket_fd, int *mounts_fd)
 {
 	AUTO_BUF struct buf table = { 0 };
-	ssize_t got =
-		TEMP_FAILURE_RETRY(read(socket_fd, buf_reserve(&table, CHUNK_BYTES), CHUNK_BYTES));
+	ssize_t got = fd_receive(socket_fd, buf_reserve(&table, CHUNK_BYTES + 1), CHUNK_BYTES + 1,
+				 mounts_fd, &(size_t){ 1 });
 
-	return got > 0 ? arena_strndup(arena, table.data, (size_t)got) : NULL;
+	return got > 1 ? arena_strdup(arena, table.data) : NULL;
 }
 
 /*

@@ -7,10 +7,11 @@
 
 /*
  * First the child, which has time to spare, reads the host's mountinfo for the planner. That gets
- * NULL if the reading fails or the table is long.
+ * NULL if the reading fails or the table is long, and the open file, which can be polled for
+ * changes.
  */
 void handover_send_mounts(int socket_fd);
-const char *handover_receive_mounts(struct arena *arena, int socket_fd);
+const char *handover_receive_mounts(struct arena *arena, int socket_fd, int *mounts_fd);
 
 /* Then it gets the plan, with its descriptors. These return -1 with errno set. */
 int handover_send(struct arena *arena, int socket_fd, const struct plan *plan);

@@ -23,7 +23,8 @@ struct watcher {
 struct sandbox {
 	struct launch launch;
 	pid_t pid;
-	sigset_t held_signals; /* Between an outline and its plan. */
+	sigset_t held_signals; /* Between an outline and its plan, */
+	int mounts_fd; /* as is the host's mountinfo. */
 	VEC(struct watcher) watchers;
 
 	/* While waiting. */
@@ -52,6 +53,7 @@ void sandbox_cancel(struct sandbox *sandbox)
 	if (sandbox->pid > 0 && kill(sandbox->pid, SIGKILL) == 0)
 		waitpid(sandbox->pid, NULL, 0);
 	limits_release(launch->limiter);
+	fd_release(&sandbox->mounts_fd);
 	fd_release(&launch->channel);
 	fd_release(&launch->network_link);
 	fd_release(&launch->terminal.fd);
@@ -102,16 +104,22 @@ static int start_child(struct sandbox *sandbox, struct error *err)
 	return follow_parent(launch->plan, parent, err);
 }
 
-static int await_tier(struct sandbox *sandbox, struct error *err)
+static int send_network(struct sandbox *sandbox, struct error *err)
 {
 	struct launch *launch = &sandbox->launch;
 	int code = netns_send(launch->plan, sandbox->pid, launch->network_link);
-	struct message first;
 
 	/* The child would fail too, but only after we had taken the tier to work. */
 	if (code == ENOSPC || (code && launch->outlined))
 		return fail(err, code, "cannot create new namespace");
 	fd_release(&launch->network_link);
+	return 0;
+}
+
+static int await_tier(const struct launch *launch, struct error *err)
+{
+	struct message first;
+
 	if (!channel_receive(launch->channel, &first))
 		return fail(err, 0, "the sandbox died while it was being set up");
 	if (first.kind == MESSAGE_TIER_WORKS)
@@ -132,12 +140,14 @@ struct sandbox *sandbox_start(struct arena *arena, const struct plan *plan, stru
 				   .network_link = -1,
 				   .outside = { geteuid(), getegid() },
 				   .outlined = plan->outline };
+	sandbox->mounts_fd = -1;
 	launch->limiter = limits_prepare(arena, plan);
 	if (plan->supervised && !plan->new_session)
 		launch->terminal = terminal_open(plan);
 	hold_signals(launch);
 	if (start_child(sandbox, err) < 0 ||
-	    (!plan->outline && !plan->hold && await_tier(sandbox, err) < 0)) {
+	    (!plan->outline && !plan->hold &&
+	     (send_network(sandbox, err) < 0 || await_tier(launch, err) < 0))) {
 		sandbox_cancel(sandbox);
 		return NULL;
 	}
@@ -148,7 +158,8 @@ struct sandbox *sandbox_start(struct arena *arena, const struct plan *plan, stru
 
 const char *sandbox_take_mounts(struct sandbox *sandbox)
 {
-	return handover_receive_mounts(sandbox->launch.arena, sandbox->launch.channel);
+	return handover_receive_mounts(sandbox->launch.arena, sandbox->launch.channel,
+				       &sandbox->mounts_fd);
 }
 
 int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct error *err)
@@ -159,11 +170,16 @@ int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct er
 	sigprocmask(SIG_SETMASK, &sandbox->held_signals, NULL);
 	if (terminal_was_lost(&launch->terminal))
 		return fail(err, 0, "the job has been moved to the background");
-	/* A child that has gone has said why. */
-	if (handover_send(launch->arena, launch->channel, plan) < 0 && errno != EPIPE &&
-	    errno != ECONNRESET)
+	/* The child's copy of them would lack what the planning has made an automounter mount. */
+	if (poll(&(struct pollfd){ sandbox->mounts_fd, POLLPRI }, 1, 0) != 0)
+		return fail(err, 0, "the host's mounts have changed");
+	fd_release(&sandbox->mounts_fd);
+	/* In this order, no failure comes after the command could have started. */
+	if (await_tier(launch, err) < 0)
+		return -1;
+	if (handover_send(launch->arena, launch->channel, plan) < 0)
 		return fail(err, errno, "cannot hand over the plan");
-	return await_tier(sandbox, err);
+	return send_network(sandbox, err);
 }
 
 pid_t sandbox_pid(const struct sandbox *sandbox)

@@ -128,13 +128,18 @@ def test_a_second_start_keeps_the_callers_signal_settings(user, config):
     assert user.cli("--", *show, **ignoring).stdout == user.run(*show, **ignoring).stdout
 
 
+def tmp_holder(user):
+    """The directory that each run locks at the end of its planning."""
+    digest = hashlib.sha256(bytes(user.work)).hexdigest()[:24]
+    return f"/tmp/linux-sandbox-{user.uid}/tmp-{digest}"
+
+
 @pytest.fixture
 def delayed(user):
     """A shell whose job has started early, and cannot finish its plan until a lock is released."""
     mark = marker()
     works(user, "true")
-    digest = hashlib.sha256(bytes(user.work)).hexdigest()[:24]
-    lock = os.open(f"/tmp/linux-sandbox-{user.uid}/tmp-{digest}", os.O_RDONLY)
+    lock = os.open(tmp_holder(user), os.O_RDONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
     with Terminal(user, "bash", "--norc", "--noediting", "-ib", env={"HISTFILE": ""}) as shell:
         shell.type(f"linux-sandbox -- sleep {mark}\n")
@@ -162,6 +167,19 @@ def test_a_job_stopped_during_the_planning_gets_the_terminal_only_in_front(delay
     command = wait_for(lambda: sleepers(mark))[0]
     assert shell.foreground() == (os.getpgid(command) if resume == "fg" else shell.process.pid)
     os.kill(command, signal.SIGKILL)
+
+
+@two_cores
+def test_what_is_mounted_during_the_planning_is_in_view(user):
+    works(user, "true")
+    late = user.mkdir(user.top / "late")
+    script = f"""exec 9<{tmp_holder(user)}; flock 9
+        {SANDBOX} -- cat {late}/file 9<&- &
+        until grep -qs {user.uid} /proc/$(tr -d ' ' </proc/$!/task/$!/children)/uid_map; do :; done
+        mount -t tmpfs late {late}; echo mounted >{late}/file; flock -u 9; wait $!"""
+    result = user.run("unshare", "--map-current-user", "--keep-caps", "--mount",
+                      "bash", "-ec", script, status=0)
+    assert result.stdout == "mounted\n"
 
 
 def test_loopback_is_up_before_the_command_starts(user):
