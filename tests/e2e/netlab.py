@@ -19,6 +19,8 @@ import sys
 import threading
 from pathlib import Path
 
+from harness import wait_for
+
 # Addresses reserved for documentation. Here they are aliases of the loopback device.
 PUBLIC, OTHER, PUBLIC_V6 = "203.0.113.10", "203.0.113.11", "2001:db8::10"
 RESOLVERS = "127.0.0.53", "127.0.0.54"
@@ -64,6 +66,9 @@ class Lab:
 
 def relay_pids(supervisor):
     """The supervisor's children that are not in the sandbox's PID namespace."""
+    # The command may start before the helper that made its network has been reaped.
+    wait_for(lambda: "sigmask:" in subprocess.getoutput(f"cat /proc/{supervisor.pid}/fdinfo/*"),
+             "the supervisor to watch for signals")
     children = Path(f"/proc/{supervisor.pid}/task/{supervisor.pid}/children").read_text().split()
     return [int(pid) for pid in children if status_of(pid)["NSpid"] == pid]
 
