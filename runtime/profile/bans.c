@@ -34,10 +34,12 @@ int bans_check(int directory_fd, const struct bans *bans, struct error *err)
 
 void bans_announce(int directory_fd, const struct bans *bans)
 {
+	const char *last = "";
+
 	VEC_EACH(ban, bans) {
-		struct flock own = lock_for(ban->path, F_RDLCK);
-		bool repeated = ban > bans->items && text_equal(ban->path, ban[-1].path);
-		if (!ban->exists && !repeated)
-			fcntl(directory_fd, F_OFD_SETLK, &own);
+		if (ban->exists || text_equal(ban->path, last))
+			continue;
+		struct flock own = lock_for(last = ban->path, F_RDLCK);
+		fcntl(directory_fd, F_OFD_SETLK, &own);
 	}
 }
