@@ -1,9 +1,10 @@
 #include "runtime/hook/command.h"
 
-#include <limits.h>
+#include <fcntl.h>
 
 #include "audit/audit.h"
 #include "base/fd.h"
+#include "base/file.h"
 #include "runtime/cli/say.h"
 #include "runtime/hook/afterword.h"
 #include "runtime/hook/answer.h"
@@ -23,13 +24,11 @@ static int block(const struct invocation *call, const struct error *err)
 /* Hooks and rewrites name it, because the agent's PATH may lead into the workspace. */
 static const char *own_path(struct arena *arena, struct error *err)
 {
-	char path[PATH_MAX];
-	ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+	const char *path = file_link(arena, AT_FDCWD, "/proc/self/exe");
 
-	if (length > 0)
-		return arena_strndup(arena, path, (size_t)length);
-	error_add(err, errno, "cannot find this program in /proc/self/exe");
-	return NULL;
+	if (!path)
+		error_add(err, errno, "cannot find this program in /proc/self/exe");
+	return path;
 }
 
 static int read_input(const struct agent *agent, struct buf *input, struct error *err)
