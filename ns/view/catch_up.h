@@ -7,6 +7,3 @@
  * what has appeared since. `*added` tells whether any of them needs upkeep. Set `scratch_fd` first.
  */
 int view_catch_up(struct view *view, bool *added, struct error *err);
-
-/* For a guard that has just been applied: pins those of its parents that the host has replaced. */
-int view_pin_parents(const struct view *view, const char *guarded, struct error *err);

@@ -7,7 +7,6 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "ns/view/catch_up.h"
 #include "ns/view/expand.h"
 #include "ns/view/mount.h"
 #include "ns/view/overlay.h"
@@ -247,7 +246,7 @@ int view_mend(struct view *view, struct error *err)
 			continue;
 		/* The host may replace it again meanwhile, which wakes us once more. */
 		if ((step_apply(view, step, err) < 0 ||
-		     view_pin_parents(view, step->target, err) < 0) &&
+		     step_pin_parents(view, step->target, err) < 0) &&
 		    err->code != ENOENT)
 			return -1;
 		error_clear(err);
