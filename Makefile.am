@@ -436,6 +436,7 @@ libsandbox_a_SOURCES += \
 	runtime/profile/bans.c runtime/profile/bans.h \
 	runtime/profile/claim.c \
 	runtime/profile/environment.c runtime/profile/environment.h \
+	runtime/profile/find.c runtime/profile/find.h \
 	runtime/profile/git.c runtime/profile/git.h \
 	runtime/profile/git_config.c runtime/profile/git_config.h \
 	runtime/profile/grants.c runtime/profile/grants.h \

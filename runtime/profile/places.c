@@ -1,7 +1,6 @@
 #include "runtime/profile/places.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -11,87 +10,12 @@
 #include "base/path.h"
 #include "base/text.h"
 
-enum { SYMLINKS_MAX = 40, FILE_BYTES_MAX = 16 << 20 };
+enum { FILE_BYTES_MAX = 16 << 20 };
 
 bool place_is_kernels(const char *path)
 {
 	return path_within(path, "/proc") || path_within(path, "/sys") ||
 	       (path_within(path, "/dev") && !path_within(path, "/dev/shm"));
-}
-
-/* One name at a time, as the kernel does it. */
-static struct found walk(struct arena *arena, const char *rest)
-{
-	struct found found = { "/", S_IFDIR };
-	struct stat st;
-
-	while (*(rest += strspn(rest, "/"))) {
-		size_t length = strcspn(rest, "/");
-		const char *next =
-			path_normalize(arena, found.path, arena_strndup(arena, rest, length));
-		const char *target = NULL;
-		if (lstat(next, &st) < 0 || found.links.count > SYMLINKS_MAX ||
-		    (S_ISLNK(st.st_mode) && !(target = file_link(arena, AT_FDCWD, next)))) {
-			found.error = found.links.count > SYMLINKS_MAX ? ELOOP : errno;
-			found.mode = 0;
-			if (found.error != EACCES)
-				found.path = path_normalize(arena, found.path, rest);
-			break;
-		}
-		rest += length;
-		if (!target) {
-			found.path = next;
-			found.mode = st.st_mode;
-			continue;
-		}
-		VEC_PUSH(arena, &found.links, next);
-		rest = arena_printf(arena, "%s%s", target, rest);
-		if (*rest == '/')
-			found.path = "/";
-	}
-	return found;
-}
-
-/* Whether no name in it is empty, "." or "..". */
-static bool is_plain(const char *path)
-{
-	for (const char *name = path; (name = strchr(name, '/'));) {
-		name += 1 + (name[1] == '.') + (name[1] == '.' && name[2] == '.');
-		if (!*name || *name == '/')
-			return false;
-	}
-	return true;
-}
-
-/* Git's pointers climb and then descend. From a directory with no symlink, climbing is plain. */
-static const char *climb(struct arena *arena, const char *path)
-{
-	const char *dots = strstr(path, "/../"), *rest = dots;
-
-	if (!dots || dots == path)
-		return path;
-	const char *top = arena_strndup(arena, path, (size_t)(dots - path));
-	AUTO_FD int fd = is_plain(top) ? fd_open_resolved(AT_FDCWD, top, O_PATH | O_DIRECTORY, 0,
-							  RESOLVE_NO_SYMLINKS)
-				       : -1;
-	for (; fd >= 0 && text_after(rest, "/../"); rest += strlen("/.."))
-		top = path_parent(arena, top);
-	return fd < 0 ? path : path_join(arena, top, rest + strspn(rest, "/"));
-}
-
-struct found place_find(struct arena *arena, const char *path)
-{
-	/* Nearly every path has no symlink, and one call shows that. */
-	bool plain = is_plain(path) || is_plain(path = climb(arena, path));
-	AUTO_FD int fd =
-		plain ? fd_open_resolved(AT_FDCWD, path, O_PATH, 0, RESOLVE_NO_SYMLINKS) : -1;
-	struct stat st;
-
-	if (fd >= 0 && fstat(fd, &st) == 0)
-		return (struct found){ path, st.st_mode };
-	if (plain && errno == ENOENT)
-		return (struct found){ path, .error = ENOENT };
-	return walk(arena, path);
 }
 
 /* Landlock lets a command change modes: one could blind us, and the next open the way again. */
@@ -131,7 +55,7 @@ void place_check(struct places *places, int code, const char *path)
 
 struct found place_look(struct places *places, const char *path)
 {
-	struct found found = place_find(places->arena, path);
+	struct found found = place_find_among(places->arena, &places->known, path);
 
 	place_check(places, found.error, path);
 	return found;

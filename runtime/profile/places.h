@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "runtime/profile/find.h"
 #include "runtime/profile/profile.h"
 
 enum rank {
@@ -42,22 +43,12 @@ struct places {
 	enum tier tier;
 	const char *home; /* Canonical; NULL if there is none. */
 	VEC(struct place *) list;
+	struct known_directories known;
 	struct error failure; /* The first failed look at the host. It leaves a guard unknown. */
-};
-
-/* A path with its symlinks resolved, as far as it exists. */
-struct found {
-	const char *path;
-	mode_t mode; /* 0 if it is missing. */
-	int error; /* Why it is. With EACCES, `path` is the directory that is closed to us. */
-	struct strings links; /* The symlinks on the way. */
 };
 
 /* Whether it lies in /proc, /sys or /dev. /dev/shm holds ordinary files. */
 bool place_is_kernels(const char *path);
-
-/* `path` is absolute. */
-struct found place_find(struct arena *arena, const char *path);
 
 /* Records the failure, unless `code` is 0 or says that nothing can be reached at the path. */
 void place_check(struct places *places, int code, const char *path);
