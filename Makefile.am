@@ -79,10 +79,11 @@ data/apparmor/linux-sandbox: data/apparmor/linux-sandbox.in Makefile
 BUILT_SOURCES = seccomp/programs.inc audit/policy/presets.inc
 CLEANFILES = $(BUILT_SOURCES) $(apparmor_DATA) seccomp/generate
 
-seccomp/programs.inc: seccomp/generate.c seccomp/filters.h seccomp/observed.h
+seccomp/programs.inc: seccomp/generate.c seccomp/shrink.c seccomp/shrink.h seccomp/filters.h \
+	seccomp/observed.h
 	$(AM_V_GEN)$(MKDIR_P) seccomp && \
 	$(CC_FOR_BUILD) -iquote $(top_srcdir) $(SECCOMP_CFLAGS) -o seccomp/generate \
-		$(srcdir)/seccomp/generate.c $(SECCOMP_LIBS) && \
+		$(srcdir)/seccomp/generate.c $(srcdir)/seccomp/shrink.c $(SECCOMP_LIBS) && \
 	seccomp/generate >$@.new && mv $@.new $@
 
 noinst_PROGRAMS = audit/policy/embed
@@ -117,6 +118,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/relay_hosts_test.c \
 	tests/unit/relay_protocol_test.c \
 	tests/unit/shell_test.c \
+	tests/unit/shrink_test.c seccomp/shrink.c seccomp/shrink.h \
 	tests/unit/stage_test.c \
 	tests/unit/store_test.c \
 	tests/unit/toml_test.c \

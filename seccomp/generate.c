@@ -16,6 +16,7 @@
 
 #include "seccomp/filters.h"
 #include "seccomp/observed.h"
+#include "seccomp/shrink.h"
 
 /* `call` fails with `error`, if there is no test or its argument passes. A list ends zeroed. */
 struct rule {
@@ -293,16 +294,19 @@ static bool compile(const struct architecture *architecture, const struct filter
 static unsigned print_filter(const struct architecture *architecture,
 			     const struct filter_rules *filter)
 {
-	FILE *code = tmpfile();
-	unsigned count = 0;
+	struct sock_filter code[BPF_MAXINSNS];
+	FILE *file = tmpfile();
+	size_t count = 0;
 
-	if (!code)
+	if (!file)
 		return 0;
-	if (compile(architecture, filter, code) && fseek(code, 0, SEEK_SET) == 0)
-		for (struct sock_filter op; fread(&op, sizeof op, 1, code) == 1; count++)
-			printf("\t{ %#x, %u, %u, %#x },\n", op.code, op.jt, op.jf, op.k);
-	fclose(code);
-	return count;
+	if (compile(architecture, filter, file) && fseek(file, 0, SEEK_SET) == 0 &&
+	    fread(code, sizeof *code, BPF_MAXINSNS, file) > 0 && !(count = filter_shrink(code)))
+		fputs("cannot shrink what libseccomp has written\n", stderr);
+	fclose(file);
+	for (const struct sock_filter *op = code; op < code + count; op++)
+		printf("\t{ %#x, %u, %u, %#x },\n", op->code, op->jt, op->jf, op->k);
+	return (unsigned)count;
 }
 
 int main(void)
