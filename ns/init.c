@@ -355,6 +355,9 @@ int init_run(struct launch *launch, struct view *view, struct error *err)
 
 	if (prepare(&init, err) < 0)
 		return -1;
+	/* We cannot make our own, since the plan's relay is in the supervisor's memory alone. */
+	if (launch->outlined && !netns_enter(plan, &launch->network_link))
+		return fail(err, 0, "cannot join the network namespace");
 	if (plan->argv && (init.command = spawn(launch)) < 0)
 		return fail(err, errno, "cannot start the command");
 	int lifeline = plan->entrance ? plan->entrance->fds[ENTRANCE_LIFELINE] : -1;

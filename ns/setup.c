@@ -81,10 +81,9 @@ static int take_ids(const struct plan *plan, struct error *err)
 
 static int enter_network(struct launch *launch, struct error *err)
 {
-	if (netns_enter(launch->plan, &launch->network_link))
+	/* After an outline it is the last thing to be ready, so init joins it last. */
+	if (launch->outlined || netns_enter(launch->plan, &launch->network_link))
 		return 0;
-	if (launch->outlined) /* Then the plan's relay is in the supervisor's memory alone. */
-		return fail(err, 0, "cannot join the network namespace");
 	return netns_make_own(launch->plan, &launch->network_link, err);
 }
 
