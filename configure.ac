@@ -39,7 +39,7 @@ PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterio
 SANDBOX_TRY_FLAGS([WARNING_FLAGS], [-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wvla \
 	-Wmissing-prototypes -Wswitch-enum -Wno-missing-field-initializers])
 SANDBOX_TRY_FLAGS([CODE_FLAGS], [-fPIE -fstack-protector-strong -fstack-clash-protection \
-	-fcf-protection -mbranch-protection=standard -ffunction-sections -fdata-sections])
+	-fcf-protection -mbranch-protection=standard -ffunction-sections -fdata-sections -fno-plt])
 SANDBOX_TRY_FLAGS([LINK_FLAGS], [-pie -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed \
 	-Wl,--gc-sections -Wl,-z,pack-relative-relocs])
 AS_IF([test "$enable_werror" = yes], [WARNING_FLAGS="$WARNING_FLAGS -Werror"])

@@ -65,12 +65,16 @@ static int reopen_on_host(const struct view *view, const struct step *step, stru
 
 static int open_bind(struct view *view, const struct step *step, struct error *err)
 {
+	bool by_name = step->source && *step->source && !step->exact;
+	int mount_fd = by_name ? mount_clone(AT_FDCWD, step->source, WHOLE_TREE) : -1;
+
+	if (mount_fd >= 0)
+		return mount_fd;
 	AUTO_FD int fd = step->source ? source_open_on_host(step, step->source, err)
 				      : reopen_on_host(view, step, err);
-
 	if (fd < 0)
 		return -1;
-	int mount_fd = mount_clone(fd, "", WHOLE_TREE);
+	mount_fd = mount_clone(fd, "", WHOLE_TREE);
 	return mount_fd < 0 ? fail(err, errno, "cannot bind mount on %s", step->target) : mount_fd;
 }
 

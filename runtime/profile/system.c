@@ -77,7 +77,8 @@ static void add_caches(struct places *places, uint64_t size)
 			path = path_join(arena, path, path_base(cache->path));
 		else if (!path || *path != '/')
 			path = places->home ? path_join(arena, places->home, cache->path) : NULL;
-		struct found found = path ? place_find_among(arena, &places->known, path) : (struct found){ 0 };
+		struct found found =
+			path ? place_find_among(arena, &places->known, path) : (struct found){ 0 };
 		if (!S_ISDIR(found.mode) &&
 		    !(found.error == ENOENT && should_create(arena, cache, found.path)))
 			continue;
