@@ -193,6 +193,7 @@ libsandbox_a_SOURCES += \
 	ns/landlock.c ns/landlock.h \
 	ns/launch.h \
 	ns/limits.c ns/limits.h \
+	ns/mountinfo.c ns/mountinfo.h \
 	ns/namespaces.c ns/namespaces.h \
 	ns/netns.c ns/netns.h \
 	ns/observe.c ns/observe.h \
@@ -249,6 +250,7 @@ libsandbox_a_SOURCES += \
 	ns/view/mount.c ns/view/mount.h \
 	ns/view/mount_legacy.c \
 	ns/view/overlay.c ns/view/overlay.h \
+	ns/view/pins.c ns/view/pins.h \
 	ns/view/source.c ns/view/source.h \
 	ns/view/step.c ns/view/step.h \
 	ns/view/view.c ns/view/view.h

@@ -22,7 +22,7 @@ void handover_send_mounts(int socket_fd)
 		shutdown(socket_fd, SHUT_RDWR); /* Or the planner would wait for ever. */
 }
 
-const char *handover_receive_mounts(struct arena *arena, int socket_fd, int *mounts_fd)
+char *handover_receive_mounts(struct arena *arena, int socket_fd, int *mounts_fd)
 {
 	AUTO_BUF struct buf table = { 0 };
 	ssize_t got = fd_receive(socket_fd, buf_reserve(&table, CHUNK_BYTES + 1), CHUNK_BYTES + 1,

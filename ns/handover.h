@@ -11,7 +11,7 @@
  * changes.
  */
 void handover_send_mounts(int socket_fd);
-const char *handover_receive_mounts(struct arena *arena, int socket_fd, int *mounts_fd);
+char *handover_receive_mounts(struct arena *arena, int socket_fd, int *mounts_fd);
 
 /* Then it gets the plan, with its descriptors. These return -1 with errno set. */
 int handover_send(struct arena *arena, int socket_fd, const struct plan *plan);

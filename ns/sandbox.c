@@ -156,7 +156,7 @@ struct sandbox *sandbox_start(struct arena *arena, const struct plan *plan, stru
 	return sandbox;
 }
 
-const char *sandbox_take_mounts(struct sandbox *sandbox)
+char *sandbox_take_mounts(struct sandbox *sandbox)
 {
 	return handover_receive_mounts(sandbox->launch.arena, sandbox->launch.channel,
 				       &sandbox->mounts_fd);

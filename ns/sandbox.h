@@ -32,7 +32,7 @@ struct sandbox_result {
 struct sandbox *sandbox_start(struct arena *arena, const struct plan *plan, struct error *err);
 
 /* After an outline, once: the host's mountinfo, or NULL if the child could not pass it on. */
-const char *sandbox_take_mounts(struct sandbox *sandbox);
+char *sandbox_take_mounts(struct sandbox *sandbox);
 /* After that: the rest of sandbox_start(). On failure, call sandbox_cancel(). */
 int sandbox_complete(struct sandbox *sandbox, const struct plan *plan, struct error *err);
 /* Ends a sandbox that has not been completed. */

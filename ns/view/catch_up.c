@@ -1,5 +1,6 @@
 #include "ns/view/catch_up.h"
 
+#include "ns/view/pins.h"
 #include "ns/view/step.h"
 
 int view_catch_up(struct view *view, bool *added, struct error *err)
@@ -22,9 +23,6 @@ int view_catch_up(struct view *view, bool *added, struct error *err)
 		if (step->lasting)
 			VEC_PUSH(view->arena, &guarded, step->target);
 	}
-	VEC_EACH(path, &guarded)
-		if (step_pin_parents(view, *path, err) < 0)
-			return -1;
 	*added = guarded.count;
-	return 0;
+	return pins_renew(view, &guarded, err);
 }

@@ -7,6 +7,7 @@
 
 #include "base/fd.h"
 #include "base/ondemand.h"
+#include "ns/mountinfo.h"
 #include "ns/view/mount.h"
 
 #define LIBMOUNT_CALLS(X)       \
@@ -21,8 +22,6 @@
 struct libmount {
 	LIBMOUNT_CALLS(ONDEMAND_FIELD)
 };
-
-enum { MOUNTINFO_BYTES_MAX = 256 << 20 };
 
 /* A remount states every flag anew, and may not drop a locked one. The cwd must be /proc. */
 static int remount(int fd, unsigned set)

@@ -311,22 +311,3 @@ bool step_has_lapsed(const struct view *view, const struct step *step)
 
 	return fd >= 0 ? !mount_is_root(fd) : errno == ENOENT && step->kind == STEP_PLACEHOLDER;
 }
-
-/* The mount that pins usually hide beneath is out of reach by now, so each is bound onto itself. */
-int step_pin_parents(const struct view *view, const char *guarded, struct error *err)
-{
-	for (size_t i = view->plan->steps.count; i-- > 0;) {
-		const struct step *pin = &view->plan->steps.items[i];
-		if (pin->kind != STEP_PIN || !path_within(guarded, pin->target))
-			continue;
-		/* The guard is in it. A mount point gives EBUSY, even if it is covered. */
-		if (rmdir(pin->target) == 0 || (errno != ENOTEMPTY && errno != EEXIST))
-			continue;
-		AUTO_FD int fd =
-			fd_open_resolved(AT_FDCWD, pin->target, O_PATH, 0, RESOLVE_NO_SYMLINKS);
-		AUTO_FD int copy = fd < 0 ? -1 : mount_clone(fd, "", WHOLE_TREE);
-		if (copy < 0 || mount_attach(copy, fd) < 0)
-			return fail(err, errno, "cannot pin %s", pin->target);
-	}
-	return 0;
-}

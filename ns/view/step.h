@@ -9,6 +9,3 @@ int step_attach(struct view *view, const struct step *step, int mount_fd, struct
 
 /* Whether the target has lost its mount. One that is gone has not, unless it is a placeholder. */
 bool step_has_lapsed(const struct view *view, const struct step *step);
-
-/* For a guard that has just been applied: pins those of its parents that the host has replaced. */
-int step_pin_parents(const struct view *view, const char *guarded, struct error *err);

@@ -10,6 +10,7 @@
 #include "ns/view/expand.h"
 #include "ns/view/mount.h"
 #include "ns/view/overlay.h"
+#include "ns/view/pins.h"
 #include "ns/view/source.h"
 #include "ns/view/step.h"
 
@@ -241,17 +242,21 @@ int view_build(struct view *view, struct error *err)
 
 int view_mend(struct view *view, struct error *err)
 {
+	AUTO_ARENA struct arena arena = { 0 };
+	struct strings guarded = { 0 };
+
 	VEC_EACH(step, &view->plan->steps) {
-		if (!step->lasting || !step_has_lapsed(view, step))
+		struct step again = *step;
+		again.link = step->kind == STEP_GUARD; /* The host may have put a symlink there. */
+		if (!step->lasting || !step_has_lapsed(view, &again))
 			continue;
 		/* The host may replace it again meanwhile, which wakes us once more. */
-		if ((step_apply(view, step, err) < 0 ||
-		     step_pin_parents(view, step->target, err) < 0) &&
-		    err->code != ENOENT)
+		if (step_apply(view, &again, err) < 0 && err->code != ENOENT)
 			return -1;
 		error_clear(err);
+		VEC_PUSH(&arena, &guarded, step->target);
 	}
-	return 0;
+	return pins_renew(view, &guarded, err);
 }
 
 /* Whoever drops a mount namespace last waits for its file systems, which is a tenth of a launch. */

@@ -8,6 +8,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "ns/mountinfo.h"
 
 /* By the table, the same file is at both paths. Either may be covered by another mount. */
 struct twin {
@@ -28,59 +29,40 @@ struct aliases {
 	VEC(struct mount) mounts; /* Those that share their device, sorted by it. */
 };
 
-/* In place. The kernel writes a space, tab, newline or backslash as three octal digits. */
-static const char *unescape(char *field)
-{
-	char *end = field;
-
-	for (const char *at = field; *at; at++) {
-		bool escaped = at[0] == '\\' && strspn(at + 1, "01234567") >= 3;
-		*end++ = (char)(escaped ? (at[1] & 7) << 6 | (at[2] & 7) << 3 | (at[3] & 7) : *at);
-		at += escaped ? 3 : 0;
-	}
-	*end = '\0';
-	return field;
-}
-
 static int by_device(const void *a, const void *b)
 {
 	return strcmp(((const struct mount *)a)->device, ((const struct mount *)b)->device);
 }
 
-/* By hand, since loading libmount takes ten times as long as this. */
-static void parse_line(struct aliases *aliases, char *line)
+static void add_mount(struct aliases *aliases, const struct mountinfo_line *line)
 {
-	enum { DEVICE = 2, ROOT, PATH, FIELDS };
 	struct arena *arena = aliases->places->arena;
-	char *fields[FIELDS];
 
-	ARRAY_EACH(field, fields)
-		*field = strsep(&line, " ");
-	if (!line || *fields[ROOT] != '/' ||
-	    (place_is_kernels(fields[PATH]) && !text_equal(fields[PATH], "/dev")))
+	if (*line->root != '/' || (place_is_kernels(line->path) && !text_equal(line->path, "/dev")))
 		return;
-	const char *path = arena_strdup(arena, unescape(fields[PATH]));
-	if (strstr(line, " - proc "))
-		VEC_PUSH(arena, &aliases->other_procs, path);
+	if (line->is_proc)
+		VEC_PUSH(arena, &aliases->other_procs, line->path);
 	else
-		VEC_PUSH(arena, &aliases->mounts,
-			 { arena_strdup(arena, fields[DEVICE]), path,
-			   arena_strdup(arena, unescape(fields[ROOT])) });
+		VEC_PUSH(arena, &aliases->mounts, { line->device, line->path, line->root });
 }
 
-struct aliases *aliases_read(struct places *places, const char *mountinfo)
+static char *read_table(struct places *places)
+{
+	AUTO_BUF struct buf table = { 0 };
+
+	place_read(places, "/proc/self/mountinfo", &table);
+	return arena_strdup(places->arena, buf_text(&table));
+}
+
+struct aliases *aliases_read(struct places *places, char *mountinfo)
 {
 	struct aliases *aliases = arena_alloc(places->arena, sizeof *aliases);
-	AUTO_BUF struct buf table = { 0 };
+	char *table = mountinfo ? mountinfo : read_table(places);
 	size_t kept = 0;
 
 	aliases->places = places;
-	if (mountinfo)
-		buf_add_text(&table, mountinfo);
-	else
-		place_read(places, "/proc/self/mountinfo", &table);
-	for (char *rest = table.data, *line; (line = strsep(&rest, "\n"));)
-		parse_line(aliases, line);
+	for (struct mountinfo_line line; mountinfo_next(&table, &line);)
+		add_mount(aliases, &line);
 	struct mount *all = aliases->mounts.items;
 	size_t count = aliases->mounts.count;
 	if (count)

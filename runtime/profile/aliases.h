@@ -5,8 +5,9 @@
 
 struct aliases;
 
-/* Reads the host's mounts: from `mountinfo`, or for NULL from the file of that name. Checked. */
-struct aliases *aliases_read(struct places *places, const char *mountinfo);
+/* Reads the host's mounts: from `mountinfo`, which it keeps, or for NULL from that file. Checked.
+ */
+struct aliases *aliases_read(struct places *places, char *mountinfo);
 
 /* The other paths of `path`, which is canonical and need not exist. */
 struct strings aliases_list(struct aliases *aliases, const char *path);

@@ -91,7 +91,7 @@ struct place *place_add(struct places *places, enum rank rank, struct step step)
 	return place;
 }
 
-/* A pin cannot be seen, so a command that joins could not tell whether it has to add one. */
+/* A guard, unlike a pin, can be seen to have lapsed. Without mounts, a pin restores the link. */
 static void pin_link(struct places *places, const char *link, const char *reason)
 {
 	struct step guard = { STEP_GUARD,	link,
@@ -99,8 +99,9 @@ static void pin_link(struct places *places, const char *link, const char *reason
 			      .lasting = true,	.reason = reason };
 
 	place_add(places, RANK_GUARD,
-		  places->settings->name ? guard
-					 : (struct step){ STEP_PIN, link, .reason = reason });
+		  places->tier == TIER_NAMESPACES
+			  ? guard
+			  : (struct step){ STEP_PIN, link, .reason = reason });
 }
 
 static struct found find_and_pin(struct places *places, const char *path, const char *reason)

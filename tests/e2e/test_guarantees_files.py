@@ -206,6 +206,28 @@ def test_a_guarded_symlink_protects_its_target_and_cannot_be_replaced(box):
     works(box, "echo x >.claude/settings.json", "--write", ".claude")
 
 
+@pytest.mark.parametrize("at_first", ["mkdir .vscode", "ln -s settings .vscode"])
+@pytest.mark.parametrize("then", ["ln -s settings .vscode", "mkdir .vscode"])
+def test_a_guarded_name_holds_whatever_the_host_puts_there(box, at_first, then):
+    box.host(f"mkdir settings; ln -s settings other; {at_first}")
+    shell = Shell(box)
+    box.host(f"rm -r .vscode; {then}")
+    mounted = f"grep -c ' {box.work}/.vscode ' /proc/self/mountinfo"
+    wait_for(lambda: shell.succeeds(f"test $({mounted}) -gt 0"), "the guard")
+    for change in ("rm -r .vscode", "mv .vscode moved"):
+        assert not shell.succeeds(change), change
+    assert shell.succeeds("rm other")
+    refused(box, "touch .vscode/new")
+
+
+def test_a_pin_that_holds_gets_no_second_mount(box):
+    repository(box)
+    shell = Shell(box)
+    box.host("git config test.value 1")
+    wait_for(lambda: not shell.succeeds("test -w .git/config"), "the guard")
+    assert shell.succeeds("sleep 0.1; ln file .git/linked") and not shell.succeeds("mv .git moved")
+
+
 def test_symlinks_in_the_workspace_do_not_redirect_the_set_up(box):
     outside = box.mkdir(box.top / "outside")
     secret = box.write(box.home / ".ssh/id_test", "made up")
