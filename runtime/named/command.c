@@ -1,6 +1,7 @@
 #include "runtime/named/command.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/file.h>
 
 #include "base/clock.h"
@@ -10,6 +11,8 @@
 #include "base/text.h"
 #include "runtime/cli/say.h"
 #include "runtime/named/wire.h"
+
+enum { PATIENCE_MS = 5000 };
 
 struct list_flags {
 	bool json;
@@ -66,6 +69,14 @@ static void put_row(struct buf *out, int width, const char *name, const struct g
 	buf_add_char(out, '\n');
 }
 
+/* One keeper that has been paused must not keep the others from being listed. */
+static int hear_description(int fd, struct greeting *sandbox, struct error *err)
+{
+	if (poll(&(struct pollfd){ fd, POLLIN }, 1, PATIENCE_MS) == 0)
+		return fail(err, 0, "its keeper does not answer; it may have been paused");
+	return wire_await_greeting(fd, sandbox, NULL, err);
+}
+
 static int list_main(const struct invocation *call)
 {
 	AUTO_BUF struct buf out = { 0 };
@@ -89,7 +100,7 @@ static int list_main(const struct invocation *call)
 	VEC_EACH(name, &names) {
 		AUTO_FD int fd = request_or_tidy(directory_fd, *name, REQUEST_DESCRIBE);
 		struct greeting sandbox;
-		int heard = fd < 0 ? 0 : wire_await_greeting(fd, &sandbox, NULL, &err);
+		int heard = fd < 0 ? 0 : hear_description(fd, &sandbox, &err);
 		if (heard < 0)
 			say("the sandbox '%s': %s", *name, err.text);
 		else if (heard && flags.json)

@@ -219,6 +219,18 @@ def test_an_idle_one_ends_by_itself_but_not_while_a_command_runs(box, named):
     wait_for(lambda: not processes_with(mark) and listed(box) is None, "the idle sandbox to end")
 
 
+def test_list_names_a_keeper_that_is_paused(user):
+    name = user.top.name
+    works(user, "true", "--name", name)
+    keeper = listed(user)["pid"]
+    os.kill(keeper, signal.SIGSTOP)
+    complaint = user.cli("list", status=0).stderr
+    os.kill(keeper, signal.SIGCONT)
+    assert f"'{name}': its keeper does not answer" in complaint
+    assert listed(user)["pid"] == keeper
+    user.cli("stop", name, status=0)
+
+
 def test_a_killed_keeper_takes_everything_along_and_frees_the_name(box, named):
     mark = leave_job(box, *named)
     keeper = listed(box)["pid"]
