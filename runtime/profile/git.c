@@ -39,21 +39,12 @@ static void read_config(struct places *places, const char *path, struct git_sett
 	git_config_parse(places->arena, text.data, text.length, settings);
 }
 
-/* The path that a one-line file gives after `prefix`, or NULL. */
 static const char *read_pointer(struct places *places, const char *file, const char *prefix)
 {
-	struct arena *arena = places->arena;
 	AUTO_BUF struct buf text = { 0 };
 
 	place_read(places, file, &text);
-	const char *target = text_after(buf_text(&text), prefix);
-	size_t length = target ? strlen(target) : 0;
-
-	while (length && (target[length - 1] == '\n' || target[length - 1] == '\r'))
-		length--;
-	return length ? path_join(arena, path_parent(arena, file),
-				  arena_strndup(arena, target, length))
-		      : NULL;
+	return git_pointer_parse(places->arena, file, buf_text(&text), prefix);
 }
 
 static bool is(const struct git_setting *setting, const char *section, const char *key)

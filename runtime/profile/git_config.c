@@ -1,5 +1,6 @@
 #include "runtime/profile/git_config.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 static const char name_characters[] =
@@ -95,4 +96,17 @@ void git_config_parse(struct arena *arena, const char *bytes, size_t length,
 		}
 		at += strcspn(at, "\n");
 	}
+}
+
+const char *git_pointer_parse(struct arena *arena, const char *file, const char *text,
+			      const char *prefix)
+{
+	const char *target = text_after(text, prefix);
+	size_t length = target ? strlen(target) : 0;
+
+	while (length && (target[length - 1] == '\n' || target[length - 1] == '\r'))
+		length--;
+	return length ? path_join(arena, path_parent(arena, file),
+				  arena_strndup(arena, target, length))
+		      : NULL;
 }

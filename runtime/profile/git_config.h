@@ -14,6 +14,10 @@ struct git_settings {
 	size_t count, capacity;
 };
 
+/* The path that git's one-line `file` gives after `prefix`, or NULL. `text` is its contents. */
+const char *git_pointer_parse(struct arena *arena, const char *file, const char *text,
+			      const char *prefix);
+
 /* Appends what it understands. Git itself refuses a file with a bad line, so those are skipped. */
 void git_config_parse(struct arena *arena, const char *bytes, size_t length,
 		      struct git_settings *settings);

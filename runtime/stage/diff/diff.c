@@ -38,21 +38,16 @@ static bool is_repository_top(struct arena *arena, const char *path)
 	return access(path_join(arena, path, ".git/HEAD"), F_OK) == 0 || errno == ENOTDIR;
 }
 
-/* Where a file of git's, in `directory`, points. */
-static const char *follow(struct arena *arena, const char *directory, const char *name,
-			  const char *otherwise)
+static const char *read_pointer(struct arena *arena, const char *file, const char *prefix)
 {
-	char *text = file_text(arena, AT_FDCWD, path_join(arena, directory, name));
-	const char *target = text_after(text, "gitdir: ");
-
-	text[strcspn(text, "\r\n")] = '\0';
-	return *text ? path_join(arena, directory, target ? target : text) : otherwise;
+	return git_pointer_parse(arena, file, file_text(arena, AT_FDCWD, file), prefix);
 }
 
 static enum object_format format_of(struct arena *arena, const char *top)
 {
-	const char *own = follow(arena, top, ".git", path_join(arena, top, ".git"));
-	const char *common = follow(arena, own, "commondir", own);
+	const char *dot_git = path_join(arena, top, ".git");
+	const char *own = read_pointer(arena, dot_git, "gitdir: ") ?: dot_git;
+	const char *common = read_pointer(arena, path_join(arena, own, "commondir"), "") ?: own;
 	const char *config = file_text(arena, AT_FDCWD, path_join(arena, common, "config"));
 	struct git_settings settings = { 0 };
 
