@@ -170,22 +170,22 @@ def test_a_job_stopped_during_the_planning_gets_the_terminal_only_in_front(delay
 
 
 @two_cores
-def test_what_is_mounted_during_the_planning_is_in_view(user):
-    works(user, "true")
-    late = user.mkdir(user.top / "late")
-    script = f"""exec 9<{tmp_holder(user)}; flock 9
+def test_what_is_mounted_during_the_planning_is_in_view(box):
+    works(box, "true")
+    late = box.mkdir(box.top / "late")
+    script = f"""exec 9<{tmp_holder(box)}; flock 9
         {SANDBOX} -- cat {late}/file 9<&- &
-        until grep -qs {user.uid} /proc/$(tr -d ' ' </proc/$!/task/$!/children)/uid_map; do :; done
+        until grep -qs {box.uid} /proc/$(tr -d ' ' </proc/$!/task/$!/children)/uid_map; do :; done
         mount -t tmpfs late {late}; echo mounted >{late}/file; flock -u 9; wait $!"""
-    result = user.run("unshare", "--map-current-user", "--keep-caps", "--mount",
-                      "bash", "-ec", script, status=0)
+    result = box.run("unshare", "--map-current-user", "--keep-caps", "--mount",
+                     "bash", "-ec", script, status=0)
     assert result.stdout == "mounted\n"
 
 
-def test_loopback_is_up_before_the_command_starts(user):
+def test_loopback_is_up_before_the_command_starts(box):
     # Each process pauses after its first message, and the helper's comes just before loopback.
     slowly = ["strace", "-fo", os.devnull, "-e", "inject=sendmsg:delay_exit=100ms:when=1"]
-    result = user.run(*slowly, SANDBOX, "--", "ip", "-br", "link", status=0)
+    result = box.run(*slowly, SANDBOX, "--", "ip", "-br", "link", status=0)
     assert "LOOPBACK,UP" in result.stdout
 
 

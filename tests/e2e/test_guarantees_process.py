@@ -72,6 +72,13 @@ def test_no_descriptor_or_directory_leads_out(box):
     works(box, "touch /proc/self/cwd/new")
 
 
+def test_init_does_not_list_the_hosts_sockets(box):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        look = f"grep -q :{server.getsockname()[1]:04X} /proc/1/net/tcp"
+        box.inside(look, "--approved", status=1)
+        box.inside(look, "--approved", "--network", "full", status=0)
+
+
 def test_init_shows_nothing_of_the_caller(box):
     refused(box, "cat /proc/1/environ")
     refused(box, "ls /proc/1/root/")
