@@ -195,6 +195,7 @@ static void report(struct init *init, enum message_kind kind)
 
 	getrusage(RUSAGE_CHILDREN, &usage);
 	tree_count_usage(&usage, &init->result);
+	init->result.shows_host_proc = init->view->shows_host_proc;
 	channel_send(init->launch->channel, &(struct message){ kind, .result = init->result });
 }
 

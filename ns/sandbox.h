@@ -21,6 +21,7 @@ struct sandbox_result {
 	const char *limit; /* "timeout", "memory" or "processes" if one ended the run. */
 	bool interrupted; /* It died of the terminal's Ctrl-C. */
 	bool ended_jobs; /* Background processes had to be ended. */
+	bool shows_host_proc; /* See `tolerate_host_proc`. */
 	uint64_t cpu_us, peak_memory_bytes;
 };
 

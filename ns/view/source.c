@@ -141,6 +141,7 @@ static int open_proc(struct view *view, const struct step *step, struct error *e
 		if (fd >= 0 || err->code != EPERM || !plan->tolerate_host_proc)
 			return fd;
 		error_clear(err);
+		view->shows_host_proc = true;
 		VEC_PUSH(
 			view->arena, &view->notes,
 			"the host refuses a new /proc, so the command can list the host's processes");

@@ -23,6 +23,7 @@ struct view {
 	VEC(struct ready_source) ready;
 	bool host_is_aside; /* Absolute paths lead into the host's tree, which no step changes. */
 	bool legacy; /* The kernel lacks mount_setattr(2). */
+	bool shows_host_proc; /* A new one was refused. */
 	struct strings host_mounts; /* Listed only on such a kernel. */
 	struct strings notes; /* For the user. */
 };

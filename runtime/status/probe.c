@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "base/fd.h"
-#include "base/text.h"
 #include "runtime/network/network.h"
 
 /* Exec is the last step, so its failure shows that every step before it worked. */
@@ -29,12 +28,9 @@ static void leave_host_alone(struct profile *profile)
 	plan->new_session = true; /* Nor is the terminal handed over. */
 }
 
-/* Shared with the child, which alone writes to it. A global, since notes carry no context. */
-static struct probe *findings;
-
-static void take_note(const char *line)
+static void ignore_note(const char *line)
 {
-	findings->shows_host_proc |= strstr(line, "refuses a new /proc") != NULL;
+	(void)line;
 }
 
 /* Returns false if the host refuses the tier, so that the next may be tried. */
@@ -48,8 +44,9 @@ static bool try_tier(struct session *session, struct probe *probe, struct error 
 	leave_host_alone(&session->profile);
 	struct sandbox *sandbox = sandbox_start(session->arena, &session->profile.plan, refusal);
 	if (sandbox) {
-		probe->works =
-			sandbox_wait(sandbox, take_note, err).outcome == SANDBOX_NOT_EXECUTED;
+		struct sandbox_result result = sandbox_wait(sandbox, ignore_note, err);
+		probe->works = result.outcome == SANDBOX_NOT_EXECUTED;
+		probe->shows_host_proc = result.shows_host_proc;
 		sandbox_close(sandbox);
 	}
 	network_stop(session->network);
@@ -74,8 +71,7 @@ static void try_tiers(struct arena *arena, const struct run_settings *settings, 
 struct probe probe_run(struct arena *arena, const struct run_settings *settings)
 {
 	struct probe probe = { 0 };
-
-	findings =
+	struct probe *findings =
 		mmap(NULL, sizeof probe, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	pid_t pid = findings == MAP_FAILED ? -1 : fork();
 	if (pid == 0) {
