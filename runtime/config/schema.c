@@ -81,6 +81,22 @@ static int blame(const struct reader *reader, const struct toml_value *value)
 	return toml_fail(reader->err, value, "'%s'", value->key);
 }
 
+/* TOML puts a key that is added at the end of a file into that file's last table. */
+static int expect_table(const struct reader *reader, const struct toml_value *table,
+			const char *words)
+{
+	ARRAY_EACH(key, keys) {
+		const struct toml_value *stray =
+			key->kind == KEY_NETWORK ? NULL : toml_get(table, key->name);
+		if (stray)
+			return toml_fail(
+				reader->err, stray,
+				"'%s' belongs to no table; move it above the first [table]",
+				stray->key);
+	}
+	return toml_expect_keys(table, words, reader->err);
+}
+
 /* A string, or an integer as it would be typed after the flag. */
 static const char *as_typed(const struct reader *reader, const struct toml_value *value)
 {
@@ -270,7 +286,7 @@ static int read_service(const struct reader *reader, const struct toml_value *se
 {
 	const char *const protocols[] = { "tcp", "udp", NULL };
 
-	if (toml_expect_keys(service, "host ports protocol", reader->err) < 0)
+	if (expect_table(reader, service, "host ports protocol") < 0)
 		return -1;
 	const struct toml_value *host = toml_get(service, "host"),
 				*ports = toml_get(service, "ports"),
@@ -299,7 +315,7 @@ static int read_network_table(const struct reader *reader, const struct toml_val
 {
 	struct setting_list unused = { 0 };
 
-	if (toml_expect_keys(table, "mode services", reader->err) < 0)
+	if (expect_table(reader, table, "mode services") < 0)
 		return -1;
 	const struct toml_value *named = toml_get(table, "mode"),
 				*services = toml_get(table, "services");
@@ -361,7 +377,7 @@ static int read_network(const struct reader *reader, const struct toml_value *ro
 				*hosts = filled(root, "allow_host"),
 				*ports = filled(root, "host_port");
 
-	if (sandbox && toml_expect_keys(sandbox, "network", reader->err) < 0)
+	if (sandbox && expect_table(reader, sandbox, "network") < 0)
 		return -1;
 	const struct toml_value *table = network_table(root);
 	if (table && word)

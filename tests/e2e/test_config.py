@@ -77,6 +77,10 @@ def test_config_replaces_the_users_file_and_is_guarded(box):
     ('network = "denied"\nallow_host = ["a.example"]', "2: 'allow_host' contradicts"),
     ('[sandbox.netwrk]', "1: unknown key 'netwrk': did you mean 'network'?"),
     ('[[sandbox.network.services]]\nhost = "a.example"\nports = []', "1: a service needs"),
+    ('[sandbox]\ndeny_read = ["keys"]', "2: 'deny_read' belongs to no table; move it above"),
+    ('[sandbox.network]\nmode = "denied"\nhide = ["keys"]', "3: 'hide' belongs to no table"),
+    ('[[sandbox.network.services]]\nhost = "a.example"\nports = [443]\ntimeout = 5',
+     "4: 'timeout' belongs to no table"),
     ('read_only = yes', "toml:1: "),
 ])
 def test_a_bad_file_stops_the_run_and_says_where(user, text, message):
