@@ -108,6 +108,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/compat_test.c \
 	tests/unit/config_test.c \
 	tests/unit/explain_test.c \
+	tests/unit/find_test.c \
 	tests/unit/git_config_test.c \
 	tests/unit/hook_test.c \
 	tests/unit/journal_test.c \

@@ -109,7 +109,7 @@ struct found place_find_among(struct arena *arena, struct known_directories *kno
 	if (!slash || slash == path || !is_plain(slash))
 		return place_find(arena, path);
 	struct found found = find_directory(arena, known, path, (size_t)(slash - path));
-	bool resolved = text_after(path, found.path) == slash;
+	bool resolved = found.path[1] && text_after(path, found.path) == slash;
 	found.path = resolved ? path : path_join(arena, found.path, slash + 1);
 	if (found.error == ENOENT)
 		return found;
