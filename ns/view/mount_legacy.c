@@ -83,16 +83,29 @@ static int parse_targets(struct arena *arena, const char *path, struct strings *
 	return parsed ? 0 : fail(err, 0, "cannot read the list of mounts");
 }
 
+/* Passes `result` on. */
+static int return_to(int cwd_fd, int result, struct error *err)
+{
+	if (cwd_fd >= 0 && fchdir(cwd_fd) < 0 && result == 0)
+		return fail(err, errno, "cannot return to the working directory");
+	return result;
+}
+
 int mount_list_below(struct arena *arena, int proc_fd, int dir_fd, struct strings *targets,
 		     struct error *err)
 {
 	AUTO_BUF struct buf text = { 0 };
 	AUTO_FD int copy = memfd_create("mountinfo", MFD_CLOEXEC);
+	AUTO_FD int cwd_fd = open(".", O_PATH | O_CLOEXEC);
 
 	if (copy < 0 || read_mounts_below(proc_fd, dir_fd, &text) < 0 ||
 	    fd_write_all(copy, text.data, text.length) < 0)
 		return errno == ENOTDIR ? 0 : fail(err, errno, "cannot list the mounts");
-	return parse_targets(arena, arena_printf(arena, "/proc/self/fd/%d", copy), targets, err);
+	/* The view may have no /proc, or one that does not know us. */
+	if (fchdir(proc_fd) < 0)
+		return fail(err, errno, "cannot list the mounts");
+	int result = parse_targets(arena, arena_printf(arena, "self/fd/%d", copy), targets, err);
+	return return_to(cwd_fd, result, err);
 }
 
 static int restrict_submount(int mount_fd, const char *path, unsigned set)
@@ -134,7 +147,5 @@ int mount_restrict_legacy(int proc_fd, int mount_fd, unsigned set, enum mount_re
 		result = fail(err, errno, "cannot restrict the mount");
 	else if (reach == WHOLE_TREE)
 		result = restrict_submounts(proc_fd, mount_fd, set, skipped, err);
-	if (cwd_fd >= 0 && fchdir(cwd_fd) < 0 && result == 0)
-		return fail(err, errno, "cannot return to the working directory");
-	return result;
+	return return_to(cwd_fd, result, err);
 }

@@ -165,6 +165,13 @@ def test_so_it_does_without_mount_setattr(box, named):
     assert seen.split() == [".:", ".vscode", "settings", "settings:"]
 
 
+def test_a_new_directory_is_guarded_without_mount_setattr(box, named):
+    host = Host(box, "no-mount-setattr")
+    host.inside("git init -q", *named, status=0)
+    host.inside("touch .git/other", *named, status=0)
+    assert "Read-only" in host.inside("touch .git/hooks/new", *named, status=1).stderr
+
+
 def test_what_the_user_creates_while_it_is_idle_stays(box, named):
     repository(box)
     works(box, "true", *named)
