@@ -1,6 +1,7 @@
 #include "ns/init.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -338,6 +339,20 @@ static void close_inherited(struct init *init)
 			close(fd);
 }
 
+/*
+ * Init keeps its capabilities, its descriptors and the caller's environment, so the command must
+ * not trace it. Having more capabilities sees to that, and leaves our namespaces open for the
+ * caller to join; a supervised init is closed to everyone.
+ */
+static int shield(const struct plan *plan, struct error *err)
+{
+	bool traceable = plan->capabilities >> CAP_SYS_PTRACE & 1;
+
+	if ((plan->supervised || traceable) && prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+		return fail(err, errno, "cannot shield the sandbox's init");
+	return 0;
+}
+
 static pid_t spawn(const struct launch *launch)
 {
 	/* NOLINTBEGIN(*vfork*,*Vfork*): it shares our memory, and we wait until it executes. */
@@ -359,6 +374,8 @@ int init_run(struct launch *launch, struct view *view, struct error *err)
 	/* We cannot make our own, since the plan's relay is in the supervisor's memory alone. */
 	if (launch->outlined && !netns_enter(plan, &launch->network_link))
 		return fail(err, 0, "cannot join the network namespace");
+	if (shield(plan, err) < 0) /* Only now, since it would keep out the network's helper. */
+		return -1;
 	if (plan->argv && (init.command = spawn(launch)) < 0)
 		return fail(err, errno, "cannot start the command");
 	int lifeline = plan->entrance ? plan->entrance->fds[ENTRANCE_LIFELINE] : -1;

@@ -1,6 +1,5 @@
 /* The sandbox's first process, from its birth until it becomes init or the command. */
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -115,20 +114,6 @@ static bool needs_init(const struct plan *plan)
 		((plan->unshare & CLONE_NEWPID) || plan->lock_files.count || plan->sync_fd >= 0));
 }
 
-/*
- * Init keeps its capabilities, its descriptors and the caller's environment, so the command must
- * not trace it. Having more capabilities sees to that, and leaves our namespaces open for the
- * caller to join; a supervised init is closed to everyone.
- */
-static int shield_init(const struct plan *plan, struct error *err)
-{
-	bool traceable = plan->capabilities >> CAP_SYS_PTRACE & 1;
-
-	if ((plan->supervised || traceable) && prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
-		return fail(err, errno, "cannot shield the sandbox's init");
-	return 0;
-}
-
 void setup_run(struct launch *launch)
 {
 	const struct plan *plan = launch->plan;
@@ -152,7 +137,6 @@ void setup_run(struct launch *launch)
 	}
 	if (!needs_init(plan))
 		command_execute(launch);
-	if (shield_init(plan, &err) == 0)
-		init_run(launch, &view, &err);
+	init_run(launch, &view, &err);
 	channel_abort(launch->channel, SANDBOX_FAILED, &err);
 }

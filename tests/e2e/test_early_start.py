@@ -182,6 +182,12 @@ def test_what_is_mounted_during_the_planning_is_in_view(box):
     assert result.stdout == "mounted\n"
 
 
+@two_cores
+def test_a_slow_helper_causes_no_second_start(box):
+    slowly = ["strace", "-f", "-e", "trace=clone,setns", "-e", "inject=setns:delay_enter=100ms:when=1"]
+    assert box.run(*slowly, SANDBOX, "--", "true", status=0).stderr.count("CLONE_NEWPID") == 1
+
+
 def test_loopback_is_up_before_the_command_starts(box):
     # Each process pauses after its first message, and the helper's comes just before loopback.
     slowly = ["strace", "-fo", os.devnull, "-e", "inject=sendmsg:delay_exit=100ms:when=1"]
