@@ -67,12 +67,13 @@ static void describe_process(struct arena *arena, const struct plan *plan, struc
 			   { CLONE_NEWNET, "net" },   { CLONE_NEWIPC, "ipc" },
 			   { CLONE_NEWUTS, "uts" },   { CLONE_NEWCGROUP, "cgroup" } };
 
-	buf_add_text(out, "namespaces: mount");
+	buf_add_text(out, plan->tier == TIER_NAMESPACES ? "namespaces: mount" : "namespaces: none");
 	ARRAY_EACH(row, namespaces)
 		if (plan->unshare & row->flag)
 			buf_printf(out, " %s", row->name);
 	buf_printf(out, "\nprivilege: no_new_privs, %s capabilities, seccomp%s\n",
-		   plan->capabilities ? "some" : "no", plan->landlock ? ", Landlock" : "");
+		   plan->capabilities ? "some" : "no",
+		   plan->landlock || plan->tier == TIER_LANDLOCK ? ", Landlock" : "");
 	if (plan->limits.timeout_ms)
 		buf_printf(out, "timeout: %" PRIu64 " ms\n", plan->limits.timeout_ms);
 	if (plan->limits.memory_bytes)

@@ -15,6 +15,7 @@
 #include "runtime/run/dry_run.h"
 #include "runtime/run/options.h"
 #include "runtime/run/session.h"
+#include "runtime/status/probe.h"
 #include "runtime/status/remedy.h"
 
 struct run {
@@ -68,8 +69,7 @@ static int dry_run(struct run *run, struct error *err)
 	struct session *session = &run->session;
 	AUTO_BUF struct buf out = { 0 };
 
-	if (session_plan(session, TIER_NAMESPACES, err) < 0 ||
-	    (session->settings->argv && judge(run, err) < 0))
+	if (probe_plan(session, err) < 0 || (session->settings->argv && judge(run, err) < 0))
 		return -1;
 	say_all(&session->profile.warnings);
 	dry_run_describe(session->arena, session->settings, &session->profile, &run->verdict, &out);

@@ -165,6 +165,7 @@ def test_closing_a_directory_does_not_unhide_what_is_in_it(user, closed, secret)
                                    ["--publish", "8080"], ["--hide", "file"], ["--read", "file"]])
 def test_what_it_cannot_enforce_is_refused(user, flags):
     user.write("file")
+    assert flags[0] in Host(user, "docker").cli("--dry-run", *flags, status=125).stderr
     assert flags[0] in Host(user, "docker").inside("touch ran", *flags, status=125).stderr
     assert not (user.work / "ran").exists()
 
@@ -187,3 +188,17 @@ def test_one_sandbox_inside_another(box, name, flags, tier):
               "touch ../outer-made")
     assert Host(box, name).inside(script, *flags, status=0).stdout == f"linux-{tier}\n"
     assert [path.name for path in box.work.glob("*-made")] == ["outer-made"]
+
+
+def test_a_dry_run_shows_the_tier_that_a_run_gets(box):
+    plan = Host(box, "docker").cli("--dry-run", status=0).stdout
+    assert "namespaces: none\n" in plan and "seccomp, Landlock\n" in plan and " overlay " not in plan
+    assert "namespaces: mount user" in box.cli("--dry-run", status=0).stdout
+
+
+@pytest.mark.parametrize("spelling", ["/var", "//var", "/var/", "/./var"])
+def test_no_spelling_of_a_wider_grant_uncovers_credentials(box, spelling):
+    secret = box.write(box.home / ".ssh/id_test", "made-up")
+    docker = Host(box, "docker")
+    assert docker.inside(f"cat {secret}", "--read", spelling, status=1).stdout == ""
+    assert docker.inside(f"cat {secret}", "--read", secret.parent, status=0).stdout == "made-up"
