@@ -220,6 +220,18 @@ def test_a_guarded_name_holds_whatever_the_host_puts_there(box, at_first, then):
     refused(box, "touch .vscode/new")
 
 
+@pytest.mark.parametrize("name", [".claude", ".git", "secret"])
+def test_so_does_a_placeholder_a_parent_or_a_hidden_file(box, name):
+    repository(box)
+    box.mkdir(box.home / ".claude")
+    box.host("touch secret; mkdir settings; ln -s settings link; ln -s settings other")
+    shell = Shell(box, "--hide", "secret")
+    swap, exchange = ctypes.CDLL(None).renameat2, 2
+    assert swap(-1, bytes(box.work / name), -1, bytes(box.work / "link"), exchange) == 0
+    wait_for(lambda: shell.succeeds(f"grep -q ' {box.work}/{name} ' /proc/self/mountinfo"))
+    assert not shell.succeeds(f"rm {name}") and shell.succeeds("rm other")
+
+
 def test_a_pin_that_holds_gets_no_second_mount(box):
     repository(box)
     shell = Shell(box)
