@@ -185,6 +185,18 @@ struct converter {
 	}
 };
 
+/* As a word processor or a web page leaves them. */
+bool has_curly_quote(std::string_view text, unsigned line)
+{
+	for (; line > 1; line--)
+		text.remove_prefix(text.find('\n') + 1);
+	text = text.substr(0, text.find('\n'));
+	for (const char *quote : { "\u2018", "\u2019", "\u201c", "\u201d" })
+		if (text.find(quote) != text.npos)
+			return true;
+	return false;
+}
+
 } // namespace
 
 const toml_value *toml_parse(struct arena *arena, const char *file, const char *text, size_t length,
@@ -198,6 +210,9 @@ const toml_value *toml_parse(struct arena *arena, const char *file, const char *
 	toml::parse_result result = toml::parse(std::string_view(text, length));
 	if (!result) {
 		std::string_view cause = result.error().description();
+		if (has_curly_quote({ text, length }, result.error().source().begin.line))
+			error_add(err, 0,
+				  "this line has curly quotes, and TOML takes only \" and '");
 		error_add(err, 0, "%s:%u: %.*s", file, result.error().source().begin.line,
 			  static_cast<int>(cause.size()), cause.data());
 		return nullptr;

@@ -30,6 +30,16 @@ Test(toml, keeps_values_lines_and_order)
 	cr_expect_null(toml_get(root, "absent"));
 }
 
+Test(toml, curly_quotes_are_named_as_the_cause)
+{
+	cr_expect(!parse("a = 1\nmode = \u201cfull\u201d\n") && text_after(err.text, "f:2: ") &&
+			  strstr(err.text, "curly quotes"),
+		  "%s", err.text);
+	cr_expect(!parse("# It\u2019s\nmode = full\n") && !strstr(err.text, "curly"), "%s",
+		  err.text);
+	cr_expect(parse("reason = \"\u201cfine\u201d\""));
+}
+
 Test(toml, errors_name_the_place_and_the_fix)
 {
 	const struct toml_value *root = parse("\nmdoe = 'ful'");
