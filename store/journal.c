@@ -5,6 +5,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
 #include "base/directory.h"
@@ -179,6 +180,20 @@ bool journal_size_allowed(uint64_t bytes)
 	struct rlimit limit;
 
 	return getrlimit(RLIMIT_FSIZE, &limit) < 0 || bytes < limit.rlim_cur;
+}
+
+const char *journal_find_problem(struct arena *arena, const char *path)
+{
+	struct statvfs space;
+
+	while (access(path, F_OK) < 0 && errno == ENOENT)
+		path = path_parent(arena, path);
+	if (access(path, W_OK) < 0)
+		return arena_printf(arena, "cannot write %s: %s", path, strerror(errno));
+	if (statvfs(path, &space) == 0 && space.f_blocks &&
+	    !(geteuid() ? space.f_bavail : space.f_bfree))
+		return arena_printf(arena, "the disk that holds %s is full", path);
+	return NULL;
 }
 
 static int write_lines(int fd, const struct stat *st, const char *lines, size_t length)

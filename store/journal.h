@@ -46,6 +46,9 @@ int journal_append(const struct journal *journal, const char *lines, size_t leng
 /* Whether a file may grow so large. Past `ulimit -f`, a write draws a fatal signal. */
 bool journal_size_allowed(uint64_t bytes);
 
+/* Why an append to the file at `path` would fail, or NULL. It creates nothing. */
+const char *journal_find_problem(struct arena *arena, const char *path);
+
 /* Adds the paths of the rotated files, and sorts the list: the oldest comes first. */
 int journal_list_rotated(const struct journal *journal, struct arena *arena, struct strings *paths,
 			 struct error *err);

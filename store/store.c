@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <time.h>
 
 #include "base/fd.h"
@@ -160,18 +159,8 @@ void store_list_directories(struct arena *arena, struct strings *directories)
 
 static const char *find_problem(struct arena *arena, const char *directory)
 {
-	const char *path = path_join(arena, directory, STORE_JOURNAL);
-	struct journal journal = { 0 };
-	struct statvfs space;
-
-	while (access(path, F_OK) < 0 && errno == ENOENT)
-		path = path_parent(arena, path);
-	if (access(path, W_OK) < 0)
-		return arena_printf(arena, "cannot write %s: %s", path, strerror(errno));
-	if (statvfs(path, &space) == 0 && space.f_blocks &&
-	    !(geteuid() ? space.f_bavail : space.f_bfree))
-		return arena_printf(arena, "the disk that holds %s is full", directory);
-	return settings_apply(arena, directory, &journal);
+	return journal_find_problem(arena, path_join(arena, directory, STORE_JOURNAL))
+		       ?: settings_apply(arena, directory, &(struct journal){ 0 });
 }
 
 static const char *find_last_failure(struct arena *arena, const char *directory)

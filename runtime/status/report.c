@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "audit/audit.h"
+#include "audit/log.h"
 #include "audit/policy/policy.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -192,6 +193,20 @@ static void inspect_store(struct arena *arena, struct status_report *report)
 		     report->store.last_failure);
 }
 
+static void inspect_log(struct arena *arena, struct status_report *report)
+{
+	struct error err = { 0 };
+	struct journal log;
+	const char *problem = audit_log_journal(arena, &log, &err) < 0
+				      ? err.text
+				      : journal_find_problem(arena, log.path);
+
+	if (problem)
+		warn(arena, report,
+		     "decisions are not logged: %s; correct that, or run: export COSH_AUDIT_LOG=FILE",
+		     problem);
+}
+
 int report_gather(struct arena *arena, const struct run_flags *flags, struct status_report *report,
 		  struct error *err)
 {
@@ -210,6 +225,7 @@ int report_gather(struct arena *arena, const struct run_flags *flags, struct sta
 								 report->landlock_level });
 	inspect_policy(arena, report);
 	inspect_store(arena, report);
+	inspect_log(arena, report);
 	look_for_helpers(arena, report);
 	return 0;
 }

@@ -177,6 +177,14 @@ def test_a_bad_policy_and_a_closed_store_are_reported(user):
     assert [line.split()[1] for line in data["warnings"]] == ["policy", "are"]
 
 
+def test_so_is_a_closed_decision_log(user):
+    folder = user.mkdir(user.home / ".copilot-shell")
+    assert status(user)["warnings"] == []
+    folder.chmod(0o500)
+    assert f"decisions are not logged: cannot write {folder}" in status(user)["warnings"][0]
+    assert "not logged" in user.cli("--", "true", status=0).stderr
+
+
 def test_troublesome_mounts(box):
     box.mkdir(box.home / ".cache/inner")
     data = with_mounts(box, f"mount -t tmpfs -o noexec none {box.work}; cd {box.work};"
