@@ -184,7 +184,7 @@ def test_what_is_mounted_during_the_planning_is_in_view(box):
 
 @two_cores
 def test_a_slow_helper_causes_no_second_start(box):
-    slowly = ["strace", "-f", "-e", "trace=clone,setns", "-e", "inject=setns:delay_enter=100ms:when=1"]
+    slowly = ["strace", "-fe", "trace=clone,setns", "-e", "inject=setns:delay_enter=100ms:when=1"]
     assert box.run(*slowly, SANDBOX, "--", "true", status=0).stderr.count("CLONE_NEWPID") == 1
 
 

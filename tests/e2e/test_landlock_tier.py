@@ -192,7 +192,8 @@ def test_one_sandbox_inside_another(box, name, flags, tier):
 
 def test_a_dry_run_shows_the_tier_that_a_run_gets(box):
     plan = Host(box, "docker").cli("--dry-run", status=0).stdout
-    assert "namespaces: none\n" in plan and "seccomp, Landlock\n" in plan and " overlay " not in plan
+    assert "namespaces: none\n" in plan and "seccomp, Landlock\n" in plan
+    assert " overlay " not in plan
     assert "namespaces: mount user" in box.cli("--dry-run", status=0).stdout
 
 
