@@ -245,13 +245,12 @@ libsandbox_a_SOURCES += \
 	ns/relay/server/talk.c ns/relay/server/talk.h
 
 libsandbox_a_SOURCES += \
-	ns/view/catch_up.c ns/view/catch_up.h \
 	ns/view/dev.c ns/view/dev.h \
 	ns/view/expand.c ns/view/expand.h \
+	ns/view/mend.c ns/view/mend.h \
 	ns/view/mount.c ns/view/mount.h \
 	ns/view/mount_legacy.c \
 	ns/view/overlay.c ns/view/overlay.h \
-	ns/view/pins.c ns/view/pins.h \
 	ns/view/source.c ns/view/source.h \
 	ns/view/step.c ns/view/step.h \
 	ns/view/view.c ns/view/view.h

@@ -12,7 +12,7 @@
 #include "ns/channel.h"
 #include "ns/init.h"
 #include "ns/rules.h"
-#include "ns/view/catch_up.h"
+#include "ns/view/mend.h"
 
 /* The user namespace comes first, since it gives the right to join the others. */
 static const struct {

@@ -15,6 +15,7 @@
 #include "ns/entrance.h"
 #include "ns/originals.h"
 #include "ns/tree.h"
+#include "ns/view/mend.h"
 
 enum {
 	UPKEEP_MS = 200,

@@ -10,7 +10,6 @@
 #include "ns/view/expand.h"
 #include "ns/view/mount.h"
 #include "ns/view/overlay.h"
-#include "ns/view/pins.h"
 #include "ns/view/source.h"
 #include "ns/view/step.h"
 
@@ -238,36 +237,6 @@ int view_build(struct view *view, struct error *err)
 	if (mount_enter(view->root_fd) < 0)
 		return fail(err, errno, "cannot enter the new root");
 	return 0;
-}
-
-/* If the host has put a symlink there, the command must not turn it elsewhere. */
-static struct step as_things_stand(const struct step *step)
-{
-	struct stat st;
-
-	if ((step->lasting || step->kind == STEP_PIN) && lstat(step->target, &st) == 0 &&
-	    S_ISLNK(st.st_mode))
-		return (struct step){ STEP_GUARD,    step->target, .optional = true,
-				      .exact = true, .link = true, .lasting = true };
-	return *step;
-}
-
-int view_mend(struct view *view, struct error *err)
-{
-	AUTO_ARENA struct arena arena = { 0 };
-	struct strings guarded = { 0 };
-
-	VEC_EACH(step, &view->plan->steps) {
-		struct step again = as_things_stand(step);
-		if (!again.lasting || !step_has_lapsed(view, &again))
-			continue;
-		/* The host may replace it again meanwhile, which wakes us once more. */
-		if (step_apply(view, &again, err) < 0 && err->code != ENOENT)
-			return -1;
-		error_clear(err);
-		VEC_PUSH(&arena, &guarded, step->target);
-	}
-	return pins_renew(view, &guarded, err);
 }
 
 /* Whoever drops a mount namespace last waits for its file systems, which is a tenth of a launch. */

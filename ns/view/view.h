@@ -41,8 +41,5 @@ int view_build(struct view *view, struct error *err);
 /* Sets `root_fd` and `legacy`, unless that is done. */
 int view_open_root(struct view *view, struct error *err);
 
-/* Applies again each lasting step that is no longer in force. */
-int view_mend(struct view *view, struct error *err);
-
 /* Just before the last process exits: spares it the wait for the unmounting. */
 void view_abandon(const struct view *view);

@@ -5,8 +5,7 @@
 
 struct aliases;
 
-/* Reads the host's mounts: from `mountinfo`, which it keeps, or for NULL from that file. Checked.
- */
+/* Reads the host's mounts: from `mountinfo`, which it keeps, or else from that file. Checked. */
 struct aliases *aliases_read(struct places *places, char *mountinfo);
 
 /* The other paths of `path`, which is canonical and need not exist. */

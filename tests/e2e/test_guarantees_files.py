@@ -232,6 +232,14 @@ def test_so_does_a_placeholder_a_parent_or_a_hidden_file(box, name):
     assert not shell.succeeds(f"rm {name}") and shell.succeeds("rm other")
 
 
+def test_a_symlink_that_the_command_plants_on_the_way_to_hooks_is_set_aside(box):
+    repository(box)
+    box.host("git config core.hooksPath tools/hooks")
+    plant = "mkdir -p mine/hooks; ln -s mine other; ln -s mine tools; sleep 0.5"
+    assert "tools may not be created" in box.inside(plant, status=0).stderr
+    assert (box.work / "other").exists() and not (box.work / "tools").exists()
+
+
 def test_a_pin_that_holds_gets_no_second_mount(box):
     repository(box)
     shell = Shell(box)

@@ -1,6 +1,10 @@
+/* Brings a view up to date with what the host has changed. */
 #pragma once
 
 #include "ns/view/view.h"
+
+/* Applies again each lasting step that is no longer in force. */
+int view_mend(struct view *view, struct error *err);
 
 /*
  * Takes over a view that was built earlier from the same grants, and adds the guards and masks for
