@@ -28,6 +28,12 @@ void text_sort_unique(struct strings *strings)
 	strings->count = kept;
 }
 
+bool text_is_among(const char *text, const struct strings *sorted)
+{
+	return sorted->count &&
+	       bsearch(&text, sorted->items, sorted->count, sizeof *sorted->items, by_bytes);
+}
+
 uint64_t text_number_after(const char *text, const char *label)
 {
 	const char *found = strstr(text, label);

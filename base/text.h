@@ -25,6 +25,8 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* Sorts, and drops repeats. */
 void text_sort_unique(struct strings *strings);
+/* Searches what that has sorted. */
+bool text_is_among(const char *text, const struct strings *sorted);
 
 /* The number that follows the first `label` in `text`; 0 if there is none. */
 uint64_t text_number_after(const char *text, const char *label);

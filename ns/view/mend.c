@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "base/fd.h"
@@ -12,11 +11,6 @@
 #include "ns/mountinfo.h"
 #include "ns/view/mount.h"
 #include "ns/view/step.h"
-
-static int by_text(const void *path, const void *item)
-{
-	return strcmp(path, *(const char *const *)item);
-}
 
 static bool leads_to_any(const char *directory, const struct strings *paths)
 {
@@ -56,9 +50,7 @@ static int renew_pins(const struct view *view, const struct strings *guarded, st
 	text_sort_unique(&mounted);
 	for (size_t i = view->plan->steps.count; i-- > 0;) {
 		const struct step *pin = &view->plan->steps.items[i];
-		if (pin->kind == STEP_PIN &&
-		    !bsearch(pin->target, mounted.items, mounted.count, sizeof *mounted.items,
-			     by_text) &&
+		if (pin->kind == STEP_PIN && !text_is_among(pin->target, &mounted) &&
 		    leads_to_any(pin->target, guarded) && bind_onto_itself(pin->target, err) < 0)
 			return -1;
 	}
