@@ -48,17 +48,16 @@ static int remount(int fd, unsigned set)
 	return mount_classic(NULL, path, NULL, wanted, NULL);
 }
 
-/* mountinfo lists what lies below the root that its reader had when it was opened. */
+/* mountinfo lists what lies below the root that its reader had at open(2). The cwd is lost. */
 static int read_mounts_below(int proc_fd, int dir_fd, struct buf *out)
 {
 	AUTO_FD int root_fd = open("/", O_PATH | O_CLOEXEC);
-	AUTO_FD int cwd_fd = open(".", O_PATH | O_CLOEXEC);
 	AUTO_FD int fd = -1;
 
 	if (root_fd < 0 || mount_enter(dir_fd) < 0)
 		return -1;
 	fd = openat(proc_fd, "self/mountinfo", O_RDONLY | O_CLOEXEC);
-	if (mount_enter(root_fd) < 0 || (cwd_fd >= 0 && fchdir(cwd_fd) < 0) || fd < 0)
+	if (mount_enter(root_fd) < 0 || fd < 0)
 		return -1;
 	return fd_read_all(fd, MOUNTINFO_BYTES_MAX, out);
 }
@@ -97,14 +96,15 @@ int mount_list_below(struct arena *arena, int proc_fd, int dir_fd, struct string
 	AUTO_BUF struct buf text = { 0 };
 	AUTO_FD int copy = memfd_create("mountinfo", MFD_CLOEXEC);
 	AUTO_FD int cwd_fd = open(".", O_PATH | O_CLOEXEC);
+	int result = 0;
 
-	if (copy < 0 || read_mounts_below(proc_fd, dir_fd, &text) < 0 ||
-	    fd_write_all(copy, text.data, text.length) < 0)
-		return errno == ENOTDIR ? 0 : fail(err, errno, "cannot list the mounts");
-	/* The view may have no /proc, or one that does not know us. */
-	if (fchdir(proc_fd) < 0)
-		return fail(err, errno, "cannot list the mounts");
-	int result = parse_targets(arena, arena_printf(arena, "self/fd/%d", copy), targets, err);
+	/* From the host's /proc, since the view may have none, or one that does not know us. */
+	if (copy >= 0 && read_mounts_below(proc_fd, dir_fd, &text) == 0 &&
+	    fd_write_all(copy, text.data, text.length) == 0 && fchdir(proc_fd) == 0)
+		result =
+			parse_targets(arena, arena_printf(arena, "self/fd/%d", copy), targets, err);
+	else if (errno != ENOTDIR)
+		result = fail(err, errno, "cannot list the mounts");
 	return return_to(cwd_fd, result, err);
 }
 
