@@ -65,6 +65,7 @@ static int reopen_on_host(const struct view *view, const struct step *step, stru
 
 static int open_bind(struct view *view, const struct step *step, struct error *err)
 {
+	/* One call instead of three. If it fails, the long way finds out why. */
 	bool by_name = step->source && *step->source && !step->exact;
 	int mount_fd = by_name ? mount_clone(AT_FDCWD, step->source, WHOLE_TREE) : -1;
 
